@@ -1,0 +1,106 @@
+// Package caller says who is making a call and what they may do. Every call carries its own
+// Caller, so the client that happened to start the server decides nothing for the others.
+package caller
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// Effect is what a tool does, and so the permission that it needs.
+type Effect string
+
+// The effects, from the least to the most far-reaching.
+const (
+	Read  Effect = "read"
+	Write Effect = "write"
+	Build Effect = "build"
+	Run   Effect = "run"
+)
+
+// Caller is one client's identity, rights and surroundings.
+type Caller struct {
+	ID       string   `json:"id"`
+	Allow    []Effect `json:"allow"`
+	Approved []string `json:"approved,omitempty"` // grants that a person gave at a prompt; see Refusal
+	Roots    []string `json:"roots,omitempty"`    // directories allowed besides the workspace
+	Env      Env      `json:"env"`
+}
+
+// Local describes this process as a caller: its environment, and its ALLOWED_DIRECTORIES.
+func Local(id string, allow ...Effect) Caller {
+	c := Caller{ID: id, Allow: allow, Env: os.Environ()}
+	for dir := range strings.SplitSeq(c.Env.Get("ALLOWED_DIRECTORIES"), ",") {
+		if dir = strings.TrimSpace(dir); dir == "" {
+			continue
+		}
+		if abs, err := filepath.Abs(dir); err == nil {
+			c.Roots = append(c.Roots, abs)
+		}
+	}
+	return c
+}
+
+// May reports whether the caller has a permission.
+func (c Caller) May(e Effect) bool {
+	return slices.Contains(c.Allow, e) || slices.Contains(c.Approved, string(e))
+}
+
+// Refusal is an error that a person can lift. It is returned before any effect, so the call can be
+// repeated with Grant added to Caller.Approved once they have said yes to Question.
+type Refusal struct {
+	Reason   string `json:"reason"`
+	Question string `json:"question"`
+	Grant    string `json:"grant"`
+}
+
+func (r *Refusal) Error() string { return r.Reason }
+
+// Env is a list of KEY=value. Where a key is repeated, the last one counts.
+type Env []string
+
+// Get gives the value of a variable, or "".
+func (e Env) Get(key string) string {
+	for _, entry := range slices.Backward(e) {
+		k, v, _ := strings.Cut(entry, "=")
+		if k == key || runtime.GOOS == "windows" && strings.EqualFold(k, key) {
+			return v
+		}
+	}
+	return ""
+}
+
+// With gives a copy in which the given KEY=value entries take precedence.
+func (e Env) With(entries ...string) Env { return slices.Concat(e, Env(entries)) }
+
+type (
+	callerKey   struct{}
+	progressKey struct{}
+)
+
+// With attaches the caller to a context.
+func With(ctx context.Context, c Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, c)
+}
+
+// From gives the caller of a context. Without one, it gives a caller that may do nothing.
+func From(ctx context.Context) Caller {
+	c, _ := ctx.Value(callerKey{}).(Caller)
+	return c
+}
+
+// WithProgress names the function that receives the context's Progress reports.
+func WithProgress(ctx context.Context, report func(string)) context.Context {
+	return context.WithValue(ctx, progressKey{}, report)
+}
+
+// Progress tells the caller, in a few words, what their call is waiting for.
+func Progress(ctx context.Context, doing string) {
+	if report, ok := ctx.Value(progressKey{}).(func(string)); ok {
+		report(doing)
+	}
+}

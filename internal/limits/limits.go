@@ -1,0 +1,34 @@
+// Package limits states every bound on input and on kept state, in one place.
+// docs/limits.md lists them for users.
+package limits
+
+import "time"
+
+// Bounds on a call.
+const (
+	DefaultWait   = 40 * time.Second
+	MaxWait       = time.Hour
+	DefaultBudget = 8 << 10 // some clients hide a longer answer in a file
+	ReadBudget    = 32 << 10
+	MinBudget     = 300 // room for a conclusion and for the count of what was cut
+	MaxBudget     = 4 << 20
+	Message       = 16 << 20 // one request, from any way in
+	ListItems     = 1000     // items in one list argument
+)
+
+// Bounds on files.
+const (
+	FileSize     = 32 << 20  // a file that is read, searched or edited
+	ChangeSize   = 128 << 20 // the files of one edit, before and after together
+	SearchHits   = 10000     // matching lines that are kept; the rest are counted
+	SymbolFiles  = 500       // files whose symbols are listed for one lookup
+	CheckedFiles = 300       // files re-checked after an edit, where the server checks one by one
+)
+
+// Bounds on what a server keeps.
+const (
+	LogSize      = 1 << 20 // the newest output of one job or child
+	FinishedJobs = 50
+	HistoryEdits = 200
+	HistorySize  = 256 << 20
+)
