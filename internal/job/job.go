@@ -1,0 +1,88 @@
+// Package job tracks work that can outlast a call: builds, test runs, traces and debug sessions.
+// Each has a short id, a log, and in the end a result.
+package job
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/proc"
+)
+
+// ErrStopped is the cause with which Stop cancels a job's context.
+var ErrStopped = errors.New("it was stopped")
+
+// Spec describes a job.
+type Spec struct {
+	Kind   string        // "job" or "session"; each kind is numbered by itself
+	Title  string        // what it does, such as "test ./cart"
+	Effect caller.Effect // the permission that started it, which is all that stopping it needs
+}
+
+// Job is one piece of long work. Its goroutine ends when the work returns; Stop and
+// Registry.Close cancel the work's context and wait for that.
+type Job struct {
+	Spec
+	ID      string // such as "job 3"
+	Log     *proc.Buffer
+	Started time.Time
+
+	cancel context.CancelCauseFunc
+	done   chan struct{}
+	result any // result and err are set before done is closed
+	err    error
+
+	mu   sync.Mutex
+	seen map[string]int64 // by client: the offset up to which it has read the log
+}
+
+// Done is closed when the work has returned.
+func (j *Job) Done() <-chan struct{} { return j.done }
+
+// Running reports whether the work is still going on.
+func (j *Job) Running() bool {
+	select {
+	case <-j.done:
+		return false
+	default:
+		return true
+	}
+}
+
+// Result waits for the work and gives what it returned.
+func (j *Job) Result() (any, error) {
+	<-j.done
+	return j.result, j.err
+}
+
+// Stop cancels the work and waits until it has returned.
+func (j *Job) Stop() {
+	j.cancel(ErrStopped)
+	<-j.done
+}
+
+// Seen is the offset up to which the caller has read the log.
+func (j *Job) Seen(ctx context.Context) int64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.seen[caller.From(ctx).ID]
+}
+
+// MarkSeen records that the caller has read the log up to an offset.
+func (j *Job) MarkSeen(ctx context.Context, offset int64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	id := caller.From(ctx).ID
+	j.seen[id] = max(j.seen[id], offset)
+}
+
+type jobKey struct{}
+
+// From gives the job whose work runs under this context, or nil.
+func From(ctx context.Context) *Job {
+	j, _ := ctx.Value(jobKey{}).(*Job)
+	return j
+}
