@@ -1,0 +1,222 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/job"
+	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/text"
+	"github.com/vise-ide/vise/internal/workspace"
+)
+
+// Request is one call. It crosses the private socket between binaries of different ages, so fields
+// may be added to it but not changed.
+type Request struct {
+	Tool   string          `json:"tool"`
+	Args   json.RawMessage `json:"args,omitempty"`
+	Caller caller.Caller   `json:"caller"`
+	JSON   bool            `json:"json,omitempty"` // answer with data in place of text
+	// Notice is news from the way in, such as a restart of the server. It joins the answer, within
+	// the same budget.
+	Notice string `json:"notice,omitempty"`
+}
+
+// Response is a call's answer.
+type Response struct {
+	Text    string          `json:"text"`
+	IsError bool            `json:"isError,omitempty"`
+	Refusal *caller.Refusal `json:"refusal,omitempty"` // set where a person could allow the call
+}
+
+// Dispatcher runs tools on one workspace.
+type Dispatcher struct {
+	Workspace *workspace.Workspace
+	Tools     []*Tool
+}
+
+const (
+	progressEvery = time.Second
+	// leastWait lets a call with wait=0 give the answer that it has at hand.
+	leastWait = 500 * time.Millisecond
+)
+
+// Call runs one call. It returns within the call's wait, whatever the tool does. Until then it
+// passes word of what is going on to progress, which may be nil, and never from another goroutine.
+func (d *Dispatcher) Call(ctx context.Context, req Request, progress func(string)) Response {
+	began := time.Now()
+	result, budget, err := d.call(caller.With(ctx, req.Caller), req, progress)
+	response := Respond(req, budget, result, err)
+	slog.Info("call", "tool", text.Clip(req.Tool, 60), "client", req.Caller.ID, "failed", response.IsError,
+		"ms", time.Since(began).Milliseconds(), "bytes", len(response.Text))
+	return response
+}
+
+func (d *Dispatcher) call(ctx context.Context, req Request, progress func(string)) (_ Result, budget int, err error) {
+	defer job.Recover(&err)
+	tool, err := Find(d.Tools, req.Tool)
+	if err != nil {
+		return nil, 0, err
+	}
+	args, shared, err := tool.decode(req.Args)
+	if err != nil {
+		return nil, shared.Budget, fmt.Errorf("%s: %w", tool.Name, err)
+	}
+	budget = cmp.Or(shared.Budget, tool.Budget)
+	if err := d.permit(req.Caller, tool, args); err != nil {
+		return nil, budget, err
+	}
+	wait := limits.DefaultWait
+	if shared.Wait != nil {
+		wait = time.Duration(min(*shared.Wait, limits.MaxWait.Seconds()) * float64(time.Second))
+	}
+	c := &running{tool: tool, wait: wait, progress: progress}
+	ctx = caller.WithProgress(ctx, func(doing string) { c.doing.Store(&doing) })
+	work := func(ctx context.Context) (Result, error) { return tool.run(ctx, d.Workspace, args) }
+	var result Result
+	if tool.Job {
+		result, err = c.asJob(ctx, d.Workspace.Jobs, work)
+	} else {
+		result, err = c.direct(ctx, work)
+	}
+	return result, budget, err
+}
+
+// Find looks a tool up by name.
+func Find(tools []*Tool, name string) (*Tool, error) {
+	var names []string
+	for _, t := range tools {
+		if t.Name == name {
+			return t, nil
+		}
+		names = append(names, t.Name)
+	}
+	if near := text.Nearest(name, names); near != "" {
+		return nil, fmt.Errorf("there is no tool %.60q. Did you mean %q?", name, near)
+	}
+	return nil, fmt.Errorf("there is no tool %.60q. The tools are: %s", name, strings.Join(names, ", "))
+}
+
+func (d *Dispatcher) permit(c caller.Caller, tool *Tool, args any) error {
+	need := tool.Effect
+	if lesser, ok := args.(Lesser); ok && !c.May(need) {
+		need = lesser.Needs(d.Workspace)
+	}
+	switch {
+	case c.May(need):
+		return nil
+	case !c.May(caller.Write):
+		return fmt.Errorf("%s is refused: it needs the %s permission, and this client is read-only. "+
+			"A person can start it as `vise mcp --allow run`, without --read-only", tool.Name, need)
+	}
+	return &caller.Refusal{
+		Reason: fmt.Sprintf("%s is refused: the %s permission is off. A person turns it on by adding `--allow %[2]s` "+
+			"to this client's `vise mcp` command, or by accepting the client's prompt", tool.Name, need),
+		Question: fmt.Sprintf("Let the agent run and debug programs in %s?", d.Workspace.Root),
+		Grant:    string(need),
+	}
+}
+
+// running is a call between its start and its answer.
+type running struct {
+	tool     *Tool
+	wait     time.Duration
+	progress func(string)
+	doing    atomic.Pointer[string] // the handler's latest caller.Progress
+}
+
+// margin is the part of the wait that is kept for wording and sending the answer.
+func (c *running) margin() time.Duration { return min(c.wait/10, time.Second) }
+
+// direct runs the handler under a deadline, and answers without it if it overstays.
+func (c *running) direct(ctx context.Context, work func(context.Context) (Result, error)) (Result, error) {
+	limited, cancel := context.WithTimeout(ctx, c.wait-c.margin())
+	defer cancel()
+	var outcome struct {
+		result Result
+		err    error
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer job.Recover(&outcome.err)
+		outcome.result, outcome.err = work(limited)
+	}()
+	finished := c.await(ctx, done, max(c.wait-c.margin()/4, leastWait))
+	switch {
+	case !finished && ctx.Err() != nil:
+		return nil, errCancelled
+	case !finished || outcome.err == context.DeadlineExceeded: //nolint:errorlint // A wrapped one has its own words.
+		return nil, fmt.Errorf("%s did not finish within %v (%s). Repeat it, with a longer wait if need be", c.tool.Name, c.wait, c.status())
+	}
+	return outcome.result, outcome.err
+}
+
+var errCancelled = errors.New("the call was cancelled")
+
+// asJob runs the handler as a job, which goes on if it outlasts the wait.
+func (c *running) asJob(ctx context.Context, jobs *job.Registry, work func(context.Context) (Result, error)) (Result, error) {
+	spec := job.Spec{Kind: "job", Title: c.tool.Name, Effect: c.tool.Effect}
+	j := jobs.Start(ctx, spec, func(ctx context.Context) (any, error) { return work(ctx) })
+	if c.await(ctx, j.Done(), c.wait-c.margin()) {
+		result, err := j.Result()
+		if err != nil {
+			return nil, err
+		}
+		return result.(Result), nil
+	}
+	if ctx.Err() != nil {
+		j.Stop()
+		return nil, errCancelled
+	}
+	return stillRunning{Job: j.ID, Running: true, Doing: c.status(), Output: j.Log.Tail(5)}, nil
+}
+
+// await reports progress until done is closed, and then says true; or until ctx or the limit ends.
+func (c *running) await(ctx context.Context, done <-chan struct{}, limit time.Duration) bool {
+	timeout, tick := time.NewTimer(limit), time.NewTicker(progressEvery)
+	defer timeout.Stop()
+	defer tick.Stop()
+	for {
+		select {
+		case <-done:
+			return true
+		case <-ctx.Done():
+			return false
+		case <-timeout.C:
+			return false
+		case <-tick.C:
+			if c.progress != nil {
+				c.progress(c.status())
+			}
+		}
+	}
+}
+
+func (c *running) status() string {
+	if doing := c.doing.Load(); doing != nil {
+		return *doing
+	}
+	return "working on " + c.tool.Name
+}
+
+// stillRunning answers for a job that has outlasted its call.
+type stillRunning struct {
+	Job     string `json:"job"`
+	Running bool   `json:"running"`
+	Doing   string `json:"doing"`
+	Output  string `json:"output,omitempty"`
+}
+
+func (r stillRunning) Word(w *Answer) {
+	w.Line("Still running as %s (%s). `output id=%[1]q` waits for its result; `control id=%[1]q action=stop` ends it.", r.Job, r.Doing)
+	w.Tail(r.Output, "output shows it")
+}

@@ -1,0 +1,67 @@
+// Package dispatch is the one path that every call takes, from every way in: it reads the
+// arguments, checks the permission, sets the deadline, recovers a panic, fits the answer to its
+// budget and logs the call.
+package dispatch
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/workspace"
+)
+
+// Spec is what a tool says about itself besides its arguments.
+type Spec struct {
+	Name   string
+	Group  string
+	Effect caller.Effect
+	Doc    string // for a model, and counted against the token limit of tools/list
+	Budget int    // the default size of an answer, if not limits.DefaultBudget
+	// Job runs the handler as a job, which has no deadline. If it outlasts the call's wait, the
+	// answer gives its id, and the output tool gives its result later.
+	Job bool
+	// Every tool accepts wait and budget. These list them in its schema.
+	ListsWait, ListsBudget bool
+}
+
+// Result is what a handler returns: plain data that --json prints, and that can word itself.
+type Result interface {
+	Word(*Answer)
+}
+
+// Lesser is for the arguments of a tool that, for some calls, needs less than its own effect.
+type Lesser interface {
+	Needs(*workspace.Workspace) caller.Effect
+}
+
+// Tool is the one declaration from which the schema, the command line and the reference are made.
+type Tool struct {
+	Spec
+	args reflect.Type
+	run  func(context.Context, *workspace.Workspace, any) (Result, error)
+}
+
+// New declares a tool. A is a struct, each of whose fields is an argument: a string, a bool, an
+// int, a float64, a type with UnmarshalText, or a list of those or of structs. A pointer tells an
+// absent value from an empty one. A string type with an Enum method takes only those values.
+//
+//	json:"name"      the argument's name
+//	doc:"…"          its description
+//	default:"…"      its value when absent
+//	required:"true"  it must be given
+//	max:"9"          the largest number; no number may be negative
+//	inline:"true"    one item's fields may be given in place of this list
+//
+// The handler's context ends a little before the call's wait does, so that it can answer with what
+// it has; then errors.Is(ctx.Err(), context.DeadlineExceeded) holds. Any other end means that the
+// call was cancelled and its work must stop.
+func New[A any, R Result](spec Spec, handler func(context.Context, *workspace.Workspace, A) (R, error)) *Tool {
+	return &Tool{
+		Spec: spec,
+		args: reflect.TypeFor[A](),
+		run: func(ctx context.Context, ws *workspace.Workspace, args any) (Result, error) {
+			return handler(ctx, ws, args.(A))
+		},
+	}
+}

@@ -1,0 +1,14 @@
+// Package tools declares the native tools, one to a file: its arguments, its result, its handler
+// and its wording. The work itself is done by the services below.
+package tools
+
+import "github.com/vise-ide/vise/internal/dispatch"
+
+// All lists every tool, in the order of the reference.
+var All = []*dispatch.Tool{
+	// code
+
+	// build
+
+	// debug
+}

@@ -1,0 +1,51 @@
+// Package workspace wires the services of one workspace together and shuts them down. It has no
+// logic of its own.
+package workspace
+
+import (
+	"path/filepath"
+
+	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/home"
+	"github.com/vise-ide/vise/internal/job"
+	"github.com/vise-ide/vise/internal/problems"
+	"github.com/vise-ide/vise/internal/roots"
+)
+
+// Workspace is everything that a tool can use.
+type Workspace struct {
+	Root     string // absolute, with links resolved
+	StateDir string // its own folder under VISE_HOME; whoever needs it creates it
+	Roots    *roots.Roots
+	Files    *files.Tree
+	Backends *backend.Finder
+	Jobs     *job.Registry
+	Built    *problems.Built
+}
+
+// Open makes the services of the workspace at root, which has its links resolved. It is quick: each
+// service starts its work on first use.
+func Open(root string, dir home.Dir) *Workspace {
+	private, _ := filepath.EvalSymlinks(string(dir))
+	table := backend.Builtin()
+	w := &Workspace{
+		Root:     root,
+		StateDir: dir.Workspace(root),
+		Roots:    &roots.Roots{Workspace: root, Private: private},
+		Files:    files.NewTree(root),
+		Backends: &backend.Finder{Table: table, Home: dir, Workspace: root},
+		Jobs:     new(job.Registry),
+	}
+	w.Built = &problems.Built{Tree: w.Files, IsSource: func(path string) bool { return table.LanguageOf(path) != nil }}
+	return w
+}
+
+// Busy reports whether something is running that would be lost if the server left.
+func (w *Workspace) Busy() bool { return len(w.Jobs.Running()) > 0 }
+
+// Close ends all work and every child.
+func (w *Workspace) Close() {
+	w.Jobs.Close()
+	w.Files.Close()
+}
