@@ -1,0 +1,3 @@
+module scoring
+
+go 1.22
