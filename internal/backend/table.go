@@ -23,6 +23,8 @@ type Table struct {
 	Adapter  map[string]*Adapter  `toml:"adapter"`
 	Program  map[string]*Program  `toml:"program"`
 
+	Installer map[string]*Installer `toml:"installer"`
+
 	languages []*Language // by name
 }
 
