@@ -13,7 +13,6 @@ import (
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/job"
-	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/text"
 	"github.com/vise-ide/vise/internal/workspace"
 )
@@ -74,11 +73,7 @@ func (d *Dispatcher) call(ctx context.Context, req Request, progress func(string
 	if err := d.permit(req.Caller, tool, args); err != nil {
 		return nil, budget, err
 	}
-	wait := limits.DefaultWait
-	if shared.Wait != nil {
-		wait = time.Duration(min(*shared.Wait, limits.MaxWait.Seconds()) * float64(time.Second))
-	}
-	c := &running{tool: tool, wait: wait, progress: progress}
+	c := &running{tool: tool, wait: shared.wait(), progress: progress}
 	ctx = caller.WithProgress(ctx, func(doing string) { c.doing.Store(&doing) })
 	work := func(ctx context.Context) (Result, error) { return tool.run(ctx, d.Workspace, args) }
 	var result Result
