@@ -1,5 +1,78 @@
 // Package cli is the command line. It has no logic of its own.
 package cli
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/vise-ide/vise/internal/daemon"
+	"github.com/vise-ide/vise/internal/dispatch"
+)
+
+// commands lists the subcommands. Each has a method Run, which may take a context that a signal ends.
+type commands struct {
+	MCP     mcpCommand     `cmd:"" name:"mcp" help:"Serve one MCP client on stdin and stdout."`
+	Call    callCommand    `cmd:"" help:"Call one tool and print its answer."`
+	Tools   toolsCommand   `cmd:"" help:"List the tools, or the arguments of one."`
+	Serve   serveCommand   `cmd:"" help:"Run the workspace server in the foreground, and serve MCP over HTTP."`
+	Ps      psCommand      `cmd:"" help:"List the running workspace servers."`
+	Stop    stopCommand    `cmd:"" help:"End this workspace's server and all that it runs."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// Exit codes besides 0.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("the command failed")
+
 // Main runs a command and gives its exit code.
-func Main([]string) int { return 2 }
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	parser := kong.Must(new(commands), kong.Name("vise"), kong.Description("A headless IDE for coding agents."),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	if len(args) == 0 || args[0] == "help" {
+		args = append(args[min(len(args), 1):], "--help")
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "vise: %v\nSee `vise --help`.\n", err)
+		return exitUsage
+	}
+	switch err := command.Run(); {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		return exitInterrupted
+	case !errors.Is(err, errReported):
+		fmt.Fprintln(os.Stderr, dispatch.Sentence(err))
+	}
+	return exitFailed
+}
+
+// workspaceFlag is embedded in each command that works on a workspace.
+type workspaceFlag struct {
+	Workspace string `placeholder:"DIR" help:"The workspace. By default, the root found by walking up from the working directory."`
+}
+
+func (f workspaceFlag) site() (daemon.Site, error) { return daemon.Locate(f.Workspace) }
+
+type versionCommand struct{}
+
+func (versionCommand) Run() error {
+	fmt.Println("vise", daemon.Version())
+	return nil
+}

@@ -32,3 +32,12 @@ const (
 	HistoryEdits = 200
 	HistorySize  = 256 << 20
 )
+
+// Bounds on a workspace server and its clients.
+const (
+	ServerIdle   = 30 * time.Minute // with no call and nothing running, after which it leaves
+	KnownClients = 100              // clients that are told of a restart
+	OpenPrompts  = 100              // questions to a person that await an answer
+	PromptLife   = time.Hour
+	HTTPSession  = 24 * time.Hour // without a request, after which it is closed
+)

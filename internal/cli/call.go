@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/daemon"
+	"github.com/vise-ide/vise/internal/dispatch"
+	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/tools"
+)
+
+type callCommand struct {
+	workspaceFlag
+	Tool string   `arg:"" help:"The tool; vise tools lists them."`
+	Args []string `arg:"" optional:"" help:"key=value pairs (repeat a key for a list), or one JSON object, or - to read that from stdin."`
+	JSON bool     `help:"Print data in place of text."`
+}
+
+func (c *callCommand) Run(ctx context.Context) error {
+	req := dispatch.Request{Tool: c.Tool, Caller: caller.Local("cli", everyEffect...), JSON: c.JSON}
+	var response dispatch.Response
+	var err error
+	if req.Args, err = arguments(c.Args, os.Stdin); err != nil {
+		response = dispatch.Respond(req, 0, nil, err)
+	} else {
+		response = daemon.NewClient(c.Workspace, tools.All).Call(ctx, req, nil)
+	}
+	fmt.Println(response.Text)
+	if response.IsError {
+		return errReported
+	}
+	return nil
+}
+
+// arguments makes a JSON object of the words of a command line. Values stay strings, since dispatch
+// reads each by its argument's type.
+func arguments(words []string, stdin io.Reader) (json.RawMessage, error) {
+	if len(words) == 1 && words[0] == "-" {
+		data, err := io.ReadAll(io.LimitReader(stdin, limits.Message+1))
+		if err != nil {
+			return nil, err
+		}
+		return object(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	}
+	if len(words) == 1 && strings.HasPrefix(strings.TrimSpace(words[0]), "{") {
+		return object([]byte(words[0]))
+	}
+	values := map[string]any{}
+	for _, word := range words {
+		key, value, ok := strings.Cut(word, "=")
+		if !ok || key == "" || strings.HasPrefix(key, "{") {
+			return nil, fmt.Errorf("give the arguments as key=value pairs or as one JSON object, not as %.60q", word)
+		}
+		switch earlier := values[key].(type) {
+		case string:
+			values[key] = []string{earlier, value}
+		case []string:
+			values[key] = append(earlier, value)
+		default:
+			values[key] = value
+		}
+	}
+	return json.Marshal(values)
+}
+
+func object(data []byte) (json.RawMessage, error) {
+	if len(data) > limits.Message {
+		return nil, fmt.Errorf("the arguments are larger than the limit of %d MB", limits.Message>>20)
+	}
+	var raw json.RawMessage
+	if err := json.Unmarshal(data, &raw); err != nil {
+		return nil, fmt.Errorf("the arguments must be one JSON object: %w", err)
+	}
+	return raw, nil
+}

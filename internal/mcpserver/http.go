@@ -1,0 +1,129 @@
+package mcpserver
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/text"
+)
+
+// Path is where the HTTP endpoint answers.
+const Path = "/mcp"
+
+// Listen opens a loopback address: "127.0.0.1:7400", "localhost:7400", ":7400" or "7400".
+func Listen(address string) (net.Listener, error) {
+	if !strings.Contains(address, ":") {
+		address = ":" + address
+	}
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	if host == "" || strings.EqualFold(host, "localhost") {
+		host = "127.0.0.1"
+	}
+	if !isLoopback(host) {
+		return nil, fmt.Errorf("%s is not a loopback address, and Vise listens on no other. From another machine, use `ssh HOST vise mcp`", host)
+	}
+	return net.Listen("tcp", net.JoinHostPort(host, port))
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}
+
+// Token gives the secret in a file, which it makes if need be. Keeping it lets a client's settings
+// outlive a restart.
+func Token(path string) (string, error) {
+	kept, err := os.ReadFile(path)
+	if token := strings.TrimSpace(string(kept)); token != "" {
+		return token, os.Chmod(path, 0o600)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	token := rand.Text()
+	return token, os.WriteFile(path, []byte(token+"\n"), 0o600)
+}
+
+// ServeHTTP serves clients that have the token until ctx ends.
+func ServeHTTP(ctx context.Context, config Config, listener net.Listener, token string) error {
+	mux := http.NewServeMux()
+	mux.Handle(Path, bothEras(ctx, config))
+	server := &http.Server{Handler: guard(token, mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	defer context.AfterFunc(ctx, func() { server.Close() })()
+	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+// bothEras routes by revision. The SDK serves the modern one only without sessions, and a legacy
+// client needs its session to be asked a question or to cancel a call.
+func bothEras(life context.Context, config Config) http.Handler {
+	stateful := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server {
+		return (&client{Config: config, id: sessionID(), prompts: new(prompts), life: life}).server()
+	}, &mcp.StreamableHTTPOptions{SessionTimeout: limits.HTTPSession, MaxRequestBodyBytes: limits.Message})
+
+	// Nothing tells one stateless client from another but the name that it gives itself. That will
+	// do for what it has read, but not for a permission, so each request is a client of its own.
+	shared := new(prompts)
+	stateless := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server {
+		return (&client{Config: config, id: givenName, prompts: shared, life: life}).server()
+	}, &mcp.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true, MaxRequestBodyBytes: limits.Message})
+
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Protocol-Version") >= modern {
+			stateless.ServeHTTP(w, r)
+		} else {
+			stateful.ServeHTTP(w, r)
+		}
+	})
+}
+
+func sessionID() func(*mcp.CallToolRequest) string {
+	id := "mcp-" + rand.Text()[:8]
+	return func(*mcp.CallToolRequest) string { return id }
+}
+
+func givenName(req *mcp.CallToolRequest) string {
+	if info := req.ClientInfo(); info != nil {
+		return "http-" + text.Clip(info.Name, 60)
+	}
+	return "http"
+}
+
+// guard keeps out web pages and other users. A page can reach loopback, but it either names its
+// own origin or, after rebinding its name to this address, its own host.
+func guard(token string, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		origin := r.Header.Get("Origin")
+		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		switch {
+		case !isLoopback((&url.URL{Host: r.Host}).Hostname()):
+			http.Error(w, "The Host header must name a loopback address.", http.StatusForbidden)
+		case origin != "" && origin != "http://"+r.Host:
+			http.Error(w, "Requests from another origin are refused.", http.StatusForbidden)
+		case !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(given)), []byte(token)) != 1:
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "Send `Authorization: Bearer TOKEN`. `vise serve --http` names the file that holds the token.", http.StatusUnauthorized)
+		default:
+			next.ServeHTTP(w, r)
+		}
+	})
+}
