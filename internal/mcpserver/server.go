@@ -76,7 +76,7 @@ func (c *client) handle(ctx context.Context, req *mcp.CallToolRequest) (_ *mcp.C
 		// The SDK could ask for us, but only once, and one edit may need a grant for each file.
 		answer, err := req.Session.Elicit(ctx, question(refusal))
 		if err != nil || !accepts(answer) {
-			return result(response), nil //nolint:nilerr // The refusal stands, and says what else a person can do.
+			return result(response), nil // the refusal stands, and says what else a person can do
 		}
 		approved = append(approved, refusal.Grant)
 	}
