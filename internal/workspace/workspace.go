@@ -10,6 +10,9 @@ import (
 	"github.com/vise-ide/vise/internal/home"
 	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/problems"
+	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/project/golang"
+	"github.com/vise-ide/vise/internal/project/python"
 	"github.com/vise-ide/vise/internal/roots"
 )
 
@@ -22,6 +25,7 @@ type Workspace struct {
 	Backends *backend.Finder
 	Jobs     *job.Registry
 	Built    *problems.Built
+	Projects *project.Service
 }
 
 // Open makes the services of the workspace at root, which has its links resolved. It is quick: each
@@ -38,6 +42,11 @@ func Open(root string, dir home.Dir) *Workspace {
 		Jobs:     new(job.Registry),
 	}
 	w.Built = &problems.Built{Tree: w.Files, IsSource: func(path string) bool { return table.LanguageOf(path) != nil }}
+	host := project.Host{Roots: w.Roots, Files: w.Files, Backends: w.Backends, StateDir: w.StateDir}
+	w.Projects = &project.Service{
+		Host: host, Built: w.Built,
+		Ecosystems: []project.Ecosystem{&golang.Ecosystem{Host: host}, &python.Ecosystem{Host: host}},
+	}
 	return w
 }
 

@@ -1,0 +1,239 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/problems"
+	"github.com/vise-ide/vise/internal/roots"
+	"github.com/vise-ide/vise/internal/text"
+)
+
+// LaunchRequest names a program or a test as a developer would. With neither, it means the one
+// main program. With both, Program says where the test is.
+type LaunchRequest struct {
+	Program, Test, Project string
+	Args, BuildArgs        []string
+	Env                    caller.Env // added to the caller's
+	Cwd                    string
+	Scratch                string // the folder for what is built, outside the workspace
+	Near                   string // the absolute path of a file that picks among several candidates, or ""
+}
+
+// Launch says how to start what was built.
+type Launch struct {
+	Language  *backend.Language
+	Title     string // the name that selects it alone
+	Toolchain string
+	Program   string // an executable or a script
+	Module    string // for python -m, in place of Program
+	Args      []string
+	Dir       string
+	Env       caller.Env // the whole environment
+}
+
+// Candidate is a program or test that a name can mean.
+type Candidate struct {
+	Name string // selects it alone
+	Path string // absolute: the file that declares it
+	Root string // its project's folder
+	// Prepare builds it. It sets all but the Title, and only those Args that come before the
+	// request's own. With dir as "", it picks the working directory.
+	Prepare func(ctx context.Context, dir string) (Launch, error)
+}
+
+// BuildError says that a program or test did not build.
+type BuildError struct {
+	Problems []problems.Problem
+	Output   string // the end of the log
+}
+
+func (e *BuildError) Error() string {
+	const most = 10
+	if len(e.Problems) == 0 {
+		return "the build failed:\n" + e.Output
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "the build failed with %s:", text.Count(len(e.Problems), "error"))
+	for _, p := range e.Problems[:min(len(e.Problems), most)] {
+		fmt.Fprintf(&out, "\n%s\n  %s", strings.TrimSpace(p.String()+"  "+p.Source), text.Clip(strings.Join(strings.Fields(p.Message), " "), 600))
+	}
+	if left := len(e.Problems) - most; left > 0 {
+		fmt.Fprintf(&out, "\n[%d more: build lists them]", left)
+	}
+	return out.String()
+}
+
+// Prepare builds what a developer would name, for debugging.
+func (s *Service) Prepare(ctx context.Context, r LaunchRequest) (Launch, error) {
+	ctx, err := withEnv(ctx, r.Env)
+	if err != nil {
+		return Launch{}, err
+	}
+	var dir roots.Path
+	if r.Cwd != "" {
+		if dir, err = s.Roots.Own(ctx, r.Cwd); err != nil {
+			return Launch{}, err
+		}
+		if info, err := os.Stat(dir.Abs); err != nil || !info.IsDir() {
+			return Launch{}, fmt.Errorf("there is no folder %s to use as cwd", dir.Shown)
+		}
+	}
+	find := s.findProgram
+	if r.Program, r.Test = strings.TrimSpace(r.Program), strings.TrimSpace(r.Test); r.Test != "" {
+		find = s.findTest
+	}
+	candidate, err := find(ctx, r)
+	if err != nil {
+		return Launch{}, err
+	}
+	caller.Progress(ctx, "building "+candidate.Name)
+	launch, err := candidate.Prepare(ctx, dir.Abs)
+	if err != nil {
+		return Launch{}, err
+	}
+	launch.Title, launch.Args = candidate.Name, slices.Concat(launch.Args, r.Args)
+	return launch, nil
+}
+
+func (s *Service) findProgram(ctx context.Context, r LaunchRequest) (Candidate, error) {
+	scopes, err := s.scopes(ctx, r.Project)
+	if err != nil && (r.Project != "" || r.Program == "") { // an executable needs no project
+		return Candidate{}, err
+	}
+	named := r.Program
+	path, exists, err := s.locate(ctx, r)
+	if err != nil {
+		return Candidate{}, err
+	}
+	if exists && IsFile(path) {
+		r.Program, scopes = path, nil
+	} else if exists {
+		r.Program, scopes = path, s.scopesAt(ctx, path)
+	}
+	found, err := s.programs(ctx, scopes, r)
+	if err == nil && len(found) == 0 && exists && !IsFile(path) { // a folder with programs further down
+		r.Program = ""
+		found, err = s.programs(ctx, scopes, r)
+	}
+	switch {
+	case err != nil:
+		return Candidate{}, err
+	case len(found) > 0:
+		return choose(found, r.Near, "program")
+	case named == "":
+		return Candidate{}, errors.New("there is no main program here. Give program, or test to run a test")
+	}
+	r.Program = ""
+	mains, _ := s.programs(ctx, s.scopesAt(ctx, s.Roots.Workspace), r)
+	hint := "Give test to run a test"
+	if len(mains) > 0 {
+		hint = "The programs are: " + text.Some(namesOf(mains), 20)
+	}
+	if exists {
+		return Candidate{}, fmt.Errorf("%s is not a program that Vise can start. %s", s.Shown(path), hint)
+	}
+	return Candidate{}, fmt.Errorf("there is no program %.200q. %s", named, hint)
+}
+
+// locate finds the file or folder that r.Program names, in the project or in the workspace.
+func (s *Service) locate(ctx context.Context, r LaunchRequest) (abs string, exists bool, err error) {
+	if r.Program == "" {
+		return "", false, nil
+	}
+	names := []string{r.Program}
+	if r.Project != "" && !filepath.IsAbs(r.Program) && !IsFile(s.Roots.Workspace, r.Project) {
+		names = []string{r.Project + "/" + r.Program, r.Program}
+	}
+	for _, name := range names {
+		path, err := s.Roots.Own(ctx, name)
+		if err != nil {
+			return "", false, err
+		}
+		if _, err := os.Stat(path.Abs); err == nil {
+			return path.Abs, true, nil
+		}
+	}
+	return "", false, nil
+}
+
+func (s *Service) programs(ctx context.Context, scopes []Scope, r LaunchRequest) ([]Candidate, error) {
+	if r.Program == "" && r.Near == "" {
+		scopes = projectsOf(scopes)
+	}
+	var all []Candidate
+	for _, e := range s.Ecosystems {
+		found, err := e.Programs(ctx, only(e, scopes), r)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+func (s *Service) findTest(ctx context.Context, r LaunchRequest) (Candidate, error) {
+	scopes, err := s.scopes(ctx, cmp.Or(r.Program, r.Project))
+	if err != nil {
+		return Candidate{}, err
+	}
+	var all []Candidate
+	var others []string
+	var failures []error
+	for _, e := range s.Ecosystems {
+		found, names, err := e.Tests(ctx, only(e, scopes), r)
+		all, others, failures = append(all, found...), append(others, names...), append(failures, err)
+	}
+	if len(all) > 0 {
+		return choose(all, r.Near, "test")
+	}
+	if err := cmp.Or(failures...); err != nil {
+		return Candidate{}, err
+	}
+	if near := text.Nearest(r.Test, others); near != "" && near != r.Test {
+		return Candidate{}, fmt.Errorf("there is no test %.200q. Did you mean %q?", r.Test, near)
+	}
+	if len(others) == 0 {
+		return Candidate{}, fmt.Errorf("there is no test %.200q, and no other test was found", r.Test)
+	}
+	return Candidate{}, fmt.Errorf("there is no test %.200q. The tests are: %s", r.Test, text.Some(others, 20))
+}
+
+func only(e Ecosystem, scopes []Scope) []Scope {
+	return slices.DeleteFunc(slices.Clone(scopes), func(s Scope) bool { return s.Ecosystem != e })
+}
+
+// choose takes the one candidate, or the one that is closest to the file near.
+func choose(found []Candidate, near, noun string) (Candidate, error) {
+	for _, fits := range []func(Candidate) bool{
+		func(Candidate) bool { return true },
+		func(c Candidate) bool { return c.Path == near },
+		func(c Candidate) bool { return sameKind(c.Path, near) && filepath.Dir(c.Path) == filepath.Dir(near) },
+		func(c Candidate) bool { return sameKind(c.Path, near) && roots.Within(c.Root, near) },
+		func(c Candidate) bool { return sameKind(c.Path, near) },
+	} {
+		if left := slices.DeleteFunc(slices.Clone(found), func(c Candidate) bool { return !fits(c) }); len(left) == 1 {
+			return left[0], nil
+		}
+	}
+	return Candidate{}, fmt.Errorf("there are %s to choose from. Repeat with one as %s:\n%s",
+		text.Count(len(found), noun), noun, strings.Join(namesOf(found), "\n"))
+}
+
+func sameKind(a, b string) bool { return b != "" && filepath.Ext(a) == filepath.Ext(b) }
+
+func namesOf(candidates []Candidate) []string {
+	var names []string
+	for _, c := range candidates {
+		names = append(names, c.Name)
+	}
+	return names
+}

@@ -1,0 +1,86 @@
+// Package project finds a workspace's projects, and builds, tests and launches them with each
+// ecosystem's own tools. What is particular to an ecosystem is in a subpackage, behind Ecosystem.
+package project
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/problems"
+	"github.com/vise-ide/vise/internal/roots"
+)
+
+// Ecosystem is one language's way to lay out, build, test and start code. Its children take their
+// environment from the context's caller, and their output goes to Log(ctx).
+type Ecosystem interface {
+	Language() *backend.Language
+	// Root gives the folder of the project that the code in dir belongs to, no higher than top, and
+	// whether a project file says so.
+	Root(dir, top string) (root string, declared bool)
+	// IsTest reports whether a source file has the name of one that holds tests.
+	IsTest(path string) bool
+
+	// Programs finds the programs that r.Program can mean; with none named, every main program.
+	Programs(ctx context.Context, scopes []Scope, r LaunchRequest) ([]Candidate, error)
+	// Tests finds the tests that r.Test can mean. Where there is none, it names those that it saw.
+	Tests(ctx context.Context, scopes []Scope, r LaunchRequest) (found []Candidate, others []string, err error)
+}
+
+// Host is what an ecosystem can use of the workspace.
+type Host struct {
+	Roots    *roots.Roots
+	Files    *files.Tree
+	Backends *backend.Finder
+	StateDir string // outside the workspace; it need not exist
+}
+
+// Shown gives an absolute path as answers print it.
+func (h Host) Shown(abs string) string { return h.Roots.Path(abs).Shown }
+
+// Service runs the ecosystems of one workspace.
+type Service struct {
+	Host
+	Ecosystems []Ecosystem
+	Built      *problems.Built
+}
+
+// Scratch makes a new folder for the files of one run. The caller removes it.
+func (h Host) Scratch(name string) (string, error) {
+	if err := os.MkdirAll(h.StateDir, 0o700); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(h.StateDir, name+"-")
+}
+
+// withEnv adds a call's own variables to its caller's environment.
+func withEnv(ctx context.Context, extra caller.Env) (context.Context, error) {
+	for _, entry := range extra {
+		if key, _, ok := strings.Cut(entry, "="); !ok || key == "" || strings.ContainsRune(entry, 0) {
+			return nil, fmt.Errorf("each item of env must be KEY=value, not %.60q", entry)
+		}
+	}
+	c := caller.From(ctx)
+	c.Env = c.Env.With(extra...)
+	return caller.With(ctx, c), nil
+}
+
+// IsFile reports whether a path leads to a regular file.
+func IsFile(path ...string) bool {
+	info, err := os.Stat(filepath.Join(path...))
+	return err == nil && info.Mode().IsRegular()
+}
+
+// Source gives the text of a file, or "" where it cannot be read.
+func Source(abs string) string {
+	file, err := files.Load(roots.Path{Abs: abs})
+	if err != nil {
+		return ""
+	}
+	return file.Text
+}

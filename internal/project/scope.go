@@ -1,0 +1,165 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/roots"
+	"github.com/vise-ide/vise/internal/text"
+)
+
+// Scope is the part of one project that a call is about. Its paths are absolute.
+type Scope struct {
+	Ecosystem Ecosystem
+	Root      string   // the project's folder
+	Path      string   // Root, or a folder or file below it
+	Sources   []string // the project's source files in Path, sorted
+	Nested    []string // the folders of other projects of this ecosystem below Path
+
+	declared bool
+}
+
+// Dir is Path, or its folder where it is a file.
+func (s Scope) Dir() string {
+	if s.IsFile() {
+		return filepath.Dir(s.Path)
+	}
+	return s.Path
+}
+
+// IsFile reports whether the scope is one file.
+func (s Scope) IsFile() bool { return len(s.Sources) == 1 && s.Sources[0] == s.Path }
+
+// TestFiles lists the sources that hold tests, by their names.
+func (s Scope) TestFiles() []string {
+	return slices.DeleteFunc(slices.Clone(s.Sources), func(path string) bool { return !s.Ecosystem.IsTest(path) })
+}
+
+// scopes finds what a call's project argument names: every project in a folder, or the part of one
+// that a folder or file is. No name means the workspace.
+func (s *Service) scopes(ctx context.Context, name string) ([]Scope, error) {
+	if name = strings.TrimSpace(name); name == "..." || strings.HasSuffix(filepath.ToSlash(name), "/...") {
+		name = strings.TrimSuffix(name, "...") // as Go writes a folder and all below it
+	}
+	path, err := s.Roots.Own(ctx, cmp.Or(name, "."))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(path.Abs); err != nil {
+		return nil, fmt.Errorf("there is no folder or file %s%s", path.Shown, s.projectsHint(ctx))
+	}
+	found := s.scopesAt(ctx, path.Abs)
+	if len(found) == 0 {
+		var titles []string
+		for _, e := range s.Ecosystems {
+			titles = append(titles, e.Language().Title)
+		}
+		where := path.Shown
+		if path.Abs == s.Roots.Workspace {
+			where = "the workspace"
+		}
+		return nil, fmt.Errorf("there is no %s code in %s%s", strings.Join(titles, " or "), where, s.projectsHint(ctx))
+	}
+	return found, nil
+}
+
+func (s *Service) projectsHint(ctx context.Context) string {
+	var names []string
+	for _, scope := range projectsOf(s.scopesAt(ctx, s.Roots.Workspace)) {
+		names = append(names, fmt.Sprintf("%s (%s)", s.Shown(scope.Root), scope.Ecosystem.Language().Title))
+	}
+	if names == nil {
+		return ""
+	}
+	return ". The projects are: " + text.Some(names, 20)
+}
+
+// projectsOf leaves out stray scripts, which have no project file and no tests, unless they are all
+// that there is. One helper script does not make a Go repository a Python project.
+func projectsOf(scopes []Scope) []Scope {
+	kept := slices.DeleteFunc(slices.Clone(scopes), func(s Scope) bool { return !s.declared && len(s.TestFiles()) == 0 })
+	if len(kept) == 0 {
+		return scopes
+	}
+	return kept
+}
+
+func (s *Service) scopesAt(ctx context.Context, path string) []Scope {
+	var all []Scope
+	for _, e := range s.Ecosystems {
+		all = append(all, s.ScopesOf(ctx, e, path)...)
+	}
+	return all
+}
+
+// ScopesOf finds one ecosystem's scopes in a folder, or the scope of a file, which the caller may reach.
+func (h Host) ScopesOf(ctx context.Context, e Ecosystem, path string) []Scope {
+	language, top := e.Language(), h.top(ctx, path)
+	if IsFile(path) {
+		if !language.Concerns(path) {
+			return nil
+		}
+		if !language.IsSource(path) { // a project file stands for its folder
+			return h.ScopesOf(ctx, e, filepath.Dir(path))
+		}
+		return []Scope{h.ScopeOfFile(ctx, e, path)}
+	}
+
+	sources := files.Below(h.Files.Matching(language.Sources...), path)
+	if len(sources) == 0 && path != h.Roots.Workspace { // ignored, or outside the workspace
+		sources = slices.DeleteFunc(slices.Clone(h.Files.Under(path)), func(file string) bool { return !language.IsSource(file) })
+	}
+	byRoot, byDir := map[string]*Scope{}, map[string]*Scope{}
+	for _, file := range sources {
+		dir := filepath.Dir(file)
+		scope, seen := byDir[dir]
+		if !seen && !language.IsOutside(path, file) && !isHidden(path, dir) {
+			root, declared := e.Root(dir, top)
+			if byRoot[root] == nil {
+				byRoot[root] = &Scope{Ecosystem: e, Root: root, Path: path, declared: declared}
+				if roots.Within(path, root) {
+					byRoot[root].Path = root
+				}
+			}
+			scope = byRoot[root]
+		}
+		if byDir[dir] = scope; scope != nil {
+			scope.Sources = append(scope.Sources, file)
+		}
+	}
+	var scopes []Scope
+	dirs := slices.Sorted(maps.Keys(byRoot))
+	for _, root := range dirs {
+		byRoot[root].Nested = files.Below(dirs, byRoot[root].Path)
+		scopes = append(scopes, *byRoot[root])
+	}
+	return scopes
+}
+
+// ScopeOfFile gives the scope of one file, taken as a source of the ecosystem.
+func (h Host) ScopeOfFile(ctx context.Context, e Ecosystem, path string) Scope {
+	root, declared := e.Root(filepath.Dir(path), h.top(ctx, path))
+	return Scope{Ecosystem: e, Root: root, Path: path, Sources: []string{path}, declared: declared}
+}
+
+// top is the allowed directory that holds a path. No project reaches above it.
+func (h Host) top(ctx context.Context, path string) string {
+	for _, dir := range h.Roots.Allowed(ctx) {
+		if roots.Within(dir, path) {
+			return dir
+		}
+	}
+	return filepath.Dir(path)
+}
+
+func isHidden(top, dir string) bool {
+	rel, _ := roots.Rel(top, dir)
+	return rel != "." && strings.Contains("/"+filepath.ToSlash(rel), "/.")
+}
