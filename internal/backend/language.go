@@ -20,9 +20,8 @@ type Language struct {
 	Needs    []string `toml:"needs"` // every program that the tools use for this language
 
 	Toolchain Toolchain `toml:"toolchain"`
+	Syntax    Syntax    `toml:"syntax"`
 
-	Comment   string `toml:"comment"`   // starts a line comment
-	Decorator string `toml:"decorator"` // starts a line that belongs to the declaration below it
 	// PackageFile is the stem of the file that stands for its folder in an import.
 	PackageFile string `toml:"package_file"`
 	// Links finds, in a root file, the folders of the projects that it uses. Without it, any
@@ -34,6 +33,22 @@ type Language struct {
 	Outside []string `toml:"outside"`
 	// Constraints names the built-in rule by which a source file can be left out of the build.
 	Constraints string `toml:"constraints"`
+	// FolderIsProject makes each folder a project where no root file is above it. Otherwise the
+	// whole workspace is one.
+	FolderIsProject bool `toml:"folder_is_project"`
+}
+
+// Syntax is the little that Vise must know of a language besides what its server says.
+type Syntax struct {
+	Comment      string   `toml:"comment"`       // starts a line comment
+	BlockComment []string `toml:"block_comment"` // opens and closes one
+	Decorator    string   `toml:"decorator"`     // starts a line that belongs to the declaration below it
+	Namespace    string   `toml:"namespace"`     // finds the name by which others refer to a file's package
+	// Declares matches every line that could declare NAME. Only files with one need be parsed.
+	Declares string `toml:"declares"`
+	// Block, in a language of indented blocks, finds the keyword and name on a line that opens a
+	// declaration. Its server lists a name once, though a property or an overload declares it again.
+	Block string `toml:"block"`
 }
 
 // IsSource reports whether a file holds code in this language.

@@ -29,7 +29,7 @@ func (w *Answer) Room() int { return max(w.limit-lastRoom-w.out.Len(), 0) }
 
 // Line writes one line, shortened if there is no room for all of it.
 func (w *Answer) Line(format string, args ...any) {
-	line := displayable(fmt.Sprintf(format, args...))
+	line := text.Displayed(fmt.Sprintf(format, args...))
 	switch room := w.Room() - 1; {
 	case len(line) <= room:
 		w.put(line)
@@ -52,7 +52,7 @@ func (w *Answer) Within(size int, write func()) {
 // room for the caller's note on the rest. Only a first item that is too long by itself is shortened.
 func (w *Answer) Fit(n int, item func(i int) string) int {
 	for i := range n {
-		line, room := displayable(item(i)), w.Room()-1
+		line, room := text.Displayed(item(i)), w.Room()-1
 		if i < n-1 || len(line) > room {
 			room -= noteRoom
 		}
@@ -79,8 +79,8 @@ func (w *Answer) Text(s, more string) {
 
 // Tail writes the last lines of s that there is room for, as suits a log.
 func (w *Answer) Tail(s, more string) {
-	lines := splitLines(displayable(s))
-	if len(displayable(s)) < w.Room() {
+	lines := splitLines(text.Displayed(s))
+	if len(text.Displayed(s)) < w.Room() {
 		w.List(len(lines), "line", more, func(i int) string { return lines[i] })
 		return
 	}
@@ -117,9 +117,4 @@ func splitLines(s string) []string {
 		return nil
 	}
 	return strings.Split(strings.TrimSuffix(strings.ReplaceAll(s, "\r\n", "\n"), "\n"), "\n")
-}
-
-// displayable shows each byte that is not UTF-8 as U+FFFD, before its size is counted.
-func displayable(s string) string {
-	return strings.Map(func(r rune) rune { return r }, s)
 }

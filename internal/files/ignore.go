@@ -62,9 +62,12 @@ func (t *Tree) reclassify(top *folder) {
 			return !ok
 		}))
 		for name, e := range f.files {
-			e.listed = e.regular && !f.hides(name, false)
-			f.files[name] = e
-			t.list(filepath.Join(f.path, name), e.listed)
+			if listed := e.regular && !f.hides(name, false); listed != e.listed {
+				e.listed = listed
+				f.files[name] = e
+				t.list(filepath.Join(f.path, name), listed)
+				t.emit(filepath.Join(f.path, name), Changed) // for those who remember what is listed
+			}
 		}
 		if skipped && !f.kind.skipsContent() {
 			t.sweep(f)

@@ -92,6 +92,15 @@ func (t *Tree) Count(patterns ...string) int {
 	return n
 }
 
+// Listed reports whether Matching would list a file.
+func (t *Tree) Listed(path string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.sync()
+	f := t.find(filepath.Dir(path))
+	return f != nil && f.files[filepath.Base(path)].listed
+}
+
 // Under lists, sorted, the unignored files in and below a folder. A folder that is itself ignored,
 // or outside the workspace, was asked for on purpose, so it is listed by its own rules alone.
 func (t *Tree) Under(dir string) []string {

@@ -20,6 +20,7 @@ const (
 const (
 	FileSize     = 32 << 20  // a file that is read, searched or edited
 	ChangeSize   = 128 << 20 // the files of one edit, before and after together
+	Replacements = 100000    // matches of one old text in one file
 	SearchHits   = 10000     // matching lines that are kept; the rest are counted
 	SymbolFiles  = 500       // files whose symbols are listed for one lookup
 	CheckedFiles = 300       // files re-checked after an edit, where the server checks one by one
@@ -27,10 +28,13 @@ const (
 
 // Bounds on what a server keeps.
 const (
-	LogSize      = 1 << 20 // the newest output of one job or child
-	FinishedJobs = 50
-	HistoryEdits = 200
-	HistorySize  = 256 << 20
+	LogSize         = 1 << 20 // the newest output of one job or child
+	FinishedJobs    = 50
+	LanguageServers = 8 // the one that has been idle longest makes room for another
+	CachedOutlines  = 4000
+	CachedWords     = 256
+	HistoryEdits    = 200
+	HistorySize     = 256 << 20
 )
 
 // Bounds on a workspace server and its clients.

@@ -42,22 +42,40 @@ func Decode(raw []byte) (*Doc, error) {
 	return &Doc{Raw: raw, Text: string(decoded)}, nil
 }
 
+// NewDoc makes a document of text that is in no file.
+func NewDoc(text string) *Doc { return &Doc{Text: text} }
+
+// IsUTF16 reports whether a file's bytes start with a UTF-16 byte order mark.
+func IsUTF16(raw []byte) bool {
+	return bytes.HasPrefix(raw, []byte("\xff\xfe")) || bytes.HasPrefix(raw, []byte("\xfe\xff"))
+}
+
+// WithLF gives the same lines, each ending in LF. A position means the same in both.
+func (d *Doc) WithLF() *Doc {
+	switch {
+	case !strings.Contains(d.Text, "\r"):
+		return d
+	case d.lineBreak() == '\r':
+		return NewDoc(strings.ReplaceAll(d.Text, "\r", "\n"))
+	}
+	return NewDoc(strings.ReplaceAll(d.Text, "\r\n", "\n"))
+}
+
 // HasUTF8BOM reports whether the file starts with a UTF-8 byte order mark.
 func (d *Doc) HasUTF8BOM() bool { return bytes.HasPrefix(d.Raw, []byte(utf8BOM)) }
 
 // Encode gives the bytes of this file with other text in it, in the same encoding and with the
 // same byte order mark.
 func (d *Doc) Encode(text string) ([]byte, error) {
-	var order unicode.Endianness
-	switch {
-	case d.HasUTF8BOM():
-		return []byte(utf8BOM + text), nil
-	case bytes.HasPrefix(d.Raw, []byte("\xff\xfe")):
-		order = unicode.LittleEndian
-	case bytes.HasPrefix(d.Raw, []byte("\xfe\xff")):
-		order = unicode.BigEndian
-	default:
+	if d.HasUTF8BOM() {
+		return []byte(utf8BOM + strings.TrimPrefix(text, utf8BOM)), nil
+	}
+	if !IsUTF16(d.Raw) {
 		return []byte(text), nil
+	}
+	order := unicode.BigEndian
+	if d.Raw[0] == 0xff {
+		order = unicode.LittleEndian
 	}
 	codec := unicode.UTF16(order, unicode.UseBOM)
 	if same, err := codec.NewEncoder().Bytes([]byte(d.Text)); err != nil || !bytes.Equal(same, d.Raw) {
@@ -66,8 +84,8 @@ func (d *Doc) Encode(text string) ([]byte, error) {
 	return codec.NewEncoder().Bytes([]byte(text))
 }
 
-// LineBreak is the byte that ends a line: LF, or CR in a file that has no LF at all.
-func (d *Doc) LineBreak() byte {
+// lineBreak is the byte that ends a line: LF, or CR in a file that has no LF at all.
+func (d *Doc) lineBreak() byte {
 	if !strings.Contains(d.Text, "\n") && strings.Contains(d.Text, "\r") {
 		return '\r'
 	}
@@ -76,7 +94,7 @@ func (d *Doc) LineBreak() byte {
 
 func (d *Doc) lineStarts() []int {
 	d.index.Do(func() {
-		end := d.LineBreak()
+		end := d.lineBreak()
 		d.starts = make([]int, 1, strings.Count(d.Text, string(end))+1)
 		for at := 0; ; {
 			n := strings.IndexByte(d.Text[at:], end)

@@ -92,3 +92,8 @@ func IndexWord(s, word string) int {
 func Indent(line string) string {
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
+
+// Displayed gives text as an answer shows it: with U+FFFD for each byte that is not UTF-8.
+func Displayed(s string) string {
+	return strings.Map(func(r rune) rune { return r }, s)
+}

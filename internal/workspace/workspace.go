@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/code"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/home"
 	"github.com/vise-ide/vise/internal/job"
@@ -26,6 +27,7 @@ type Workspace struct {
 	Jobs     *job.Registry
 	Built    *problems.Built
 	Projects *project.Service
+	Code     *code.Service
 }
 
 // Open makes the services of the workspace at root, which has its links resolved. It is quick: each
@@ -47,6 +49,8 @@ func Open(root string, dir home.Dir) *Workspace {
 		Host: host, Built: w.Built,
 		Ecosystems: []project.Ecosystem{&golang.Ecosystem{Host: host}, &python.Ecosystem{Host: host}},
 	}
+	w.Code = code.New(w.Roots, w.Files, w.Backends)
+	w.Roots.Libraries = w.Code.Libraries
 	return w
 }
 
@@ -56,5 +60,6 @@ func (w *Workspace) Busy() bool { return len(w.Jobs.Running()) > 0 }
 // Close ends all work and every child.
 func (w *Workspace) Close() {
 	w.Jobs.Close()
+	w.Code.Close()
 	w.Files.Close()
 }

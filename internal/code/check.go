@@ -1,0 +1,233 @@
+package code
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/lsp"
+	"github.com/vise-ide/vise/internal/problems"
+	"github.com/vise-ide/vise/internal/roots"
+	"github.com/vise-ide/vise/internal/text"
+)
+
+// Report is the outcome of checking some files.
+type Report struct {
+	Problems []problems.Problem
+	Checked  int    // source files
+	Partial  string // what was not checked, and why; "" if everything was
+}
+
+// Diagnose checks a file, or the files in and below a folder, in one language or, with nil, in all.
+func (s *Service) Diagnose(ctx context.Context, path roots.Path, only *backend.Language) (Report, error) {
+	info, err := os.Stat(path.Abs)
+	if err != nil {
+		return Report{}, s.Missing(path)
+	}
+	paths := []string{path.Abs}
+	if info.IsDir() {
+		paths = s.tree.Under(path.Abs)
+	}
+	c := s.newCheck(!info.IsDir())
+	for _, l := range s.backends.Table.Languages() {
+		if only == nil || l == only {
+			c.run(ctx, l, slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return !l.Concerns(p) }))
+		}
+	}
+	switch {
+	case len(c.checked) == 0 && len(c.failures) > 0:
+		return Report{}, c.failures[0]
+	case len(c.checked) == 0 && len(c.skipped) == 0:
+		return Report{}, s.noServer(path.Shown)
+	}
+	report := Report{Partial: c.partial()}
+	for file, l := range c.checked {
+		if l.IsSource(file) {
+			report.Checked++
+		}
+	}
+	// A broken settings file can hide the errors of every source file, so it is always shown.
+	report.Problems = c.problems(ctx, func(file string) bool {
+		l := s.backends.Table.LanguageOf(file)
+		return roots.Within(path.Abs, file) || l != nil && !l.IsSource(file)
+	})
+	return report, nil
+}
+
+// A check gathers problems from the servers of one project after another.
+type check struct {
+	*Service
+	reader *files.Reader
+	// insist checks a file even where the server's own settings exclude it.
+	insist bool
+
+	found    []finding
+	checked  map[string]*backend.Language
+	skipped  []string // files, each with its reason
+	failures []error
+}
+
+type finding struct {
+	lsp.Diagnostic
+	origin string
+}
+
+func (s *Service) newCheck(insist bool) *check {
+	return &check{Service: s, reader: files.NewReader(s.roots), insist: insist, checked: map[string]*backend.Language{}}
+}
+
+func (c *check) run(ctx context.Context, l *backend.Language, paths []string) {
+	projects, byProject := c.group(ctx, l, paths)
+	for _, p := range projects {
+		var included []string
+		for _, path := range byProject[p] {
+			if reason := p.excluded(ctx, path); reason == "" {
+				included = append(included, path)
+			} else if c.insist || !l.IsOutside(p.dir, path) {
+				c.skip(path, reason)
+			}
+		}
+		if len(included) == 0 {
+			continue
+		}
+		checkProject := c.pull
+		if c.backends.Table.Server[l.Server].Check != "" {
+			checkProject = c.whole
+		}
+		if err := checkProject(ctx, p, included); err != nil {
+			c.failures = append(c.failures, err)
+		}
+	}
+}
+
+func (c *check) skip(path, reason string) {
+	c.skipped = append(c.skipped, fmt.Sprintf("%s (%s)", c.roots.Path(path).Shown, reason))
+}
+
+// whole has the server check all of a project, which paths are in.
+func (c *check) whole(ctx context.Context, p project, paths []string) error {
+	probe := c.anySource(ctx, p, paths)
+	if probe == nil {
+		return nil
+	}
+	return c.ask(ctx, p, func(t *turn) error {
+		found, err := t.client.Check(ctx, t.row.Check, probe.Abs, c.docs(ctx, c.reader))
+		if err != nil {
+			return err
+		}
+		// A project that fails to load has no problems either. Any question about a file tells.
+		if len(found) == 0 {
+			_, err := t.client.Hover(ctx, lsp.Point{Path: probe.Abs, Doc: probe.Doc, Pos: text.Pos{Line: 1, Col: 1}})
+			if err != nil {
+				return fmt.Errorf("%s could not load the project (%w); `build` may say why", t.row.Program, err)
+			}
+		}
+		c.record(t, found)
+		for _, path := range paths {
+			c.checked[path] = p.lang
+		}
+		return nil
+	})
+}
+
+// anySource finds a source file that is part of a project's build, preferring one of paths.
+func (c *check) anySource(ctx context.Context, p project, paths []string) *files.File {
+	first := func(paths []string) *files.File {
+		for _, path := range paths {
+			if p.lang.IsSource(path) && c.projectOf(ctx, p.lang, path) == p && p.excluded(ctx, path) == "" {
+				if f, err := c.reader.Open(ctx, path); err == nil {
+					return f
+				}
+			}
+		}
+		return nil
+	}
+	if f := first(paths); f != nil {
+		return f
+	}
+	return first(files.Below(c.treeOf(p.dir).Matching(p.lang.Sources...), p.dir))
+}
+
+// pull asks for the problems of each file in turn. What it has when time runs out is kept.
+func (c *check) pull(ctx context.Context, p project, paths []string) error {
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !p.lang.IsSource(path) || modified(path).IsZero() })
+	total := len(paths)
+	if total == 0 {
+		return nil
+	}
+	err := c.ask(ctx, p, func(t *turn) error {
+		for ; len(paths) > 0; paths = paths[1:] {
+			caller.Progress(ctx, fmt.Sprintf("%s has checked %d of %d files", t.row.Program, total-len(paths), total))
+			found, known, err := t.client.Pull(ctx, paths[0], c.docs(ctx, c.reader))
+			if err == nil && !known && c.insist {
+				if err = t.openAll(paths[:1]); err == nil {
+					found, known, err = t.client.Pull(ctx, paths[0], c.docs(ctx, c.reader))
+				}
+			}
+			if err != nil {
+				return err
+			}
+			if !known {
+				c.skip(paths[0], t.row.Program+" excludes it")
+				continue
+			}
+			c.record(t, found)
+			c.checked[paths[0]] = p.lang
+		}
+		return nil
+	})
+	if _, late := errors.AsType[*unanswered](err); late && len(paths) < total {
+		return fmt.Errorf("%d of %d files were not checked: %w", len(paths), total, err)
+	}
+	return err
+}
+
+func (c *check) record(t *turn, found []lsp.Diagnostic) {
+	for _, d := range found {
+		c.found = append(c.found, finding{d, t.row.Program})
+	}
+}
+
+// problems gives the findings in the files that keep accepts and the caller may read.
+func (c *check) problems(ctx context.Context, keep func(path string) bool) []problems.Problem {
+	list := []problems.Problem{}
+	for _, f := range c.found {
+		file, err := c.reader.Open(ctx, f.Path)
+		if err != nil || !keep(f.Path) || c.tree.Foreign(f.Path) {
+			continue
+		}
+		// pyright indents the lines of a message with no-break spaces.
+		message := strings.ReplaceAll(f.Message, "\u00a0", " ")
+		list = append(list, problems.Problem{Place: file.Place(f.Pos), Severity: problems.Severities[f.Severity-1], Message: message, Origin: f.origin})
+	}
+	return problems.Sorted(list)
+}
+
+func (c *check) partial() string {
+	var notes []string
+	for _, err := range c.failures {
+		if !slices.Contains(notes, err.Error()) {
+			notes = append(notes, err.Error())
+		}
+	}
+	if len(c.skipped) > 0 {
+		notes = append(notes, "not checked: "+text.Some(c.skipped, 4))
+	}
+	return strings.Join(notes, "; ")
+}
+
+// docs lets the protocol client convert positions by the same text that the answer will quote.
+func (s *Service) docs(ctx context.Context, reader *files.Reader) lsp.Docs {
+	return func(path string) *text.Doc {
+		if f, err := reader.Open(ctx, path); err == nil {
+			return f.Doc
+		}
+		return nil
+	}
+}

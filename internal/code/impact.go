@@ -1,0 +1,139 @@
+package code
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/problems"
+	"github.com/vise-ide/vise/internal/text"
+)
+
+// Impact is what a change did to the errors of the code around it. Its JSON field names are a promise.
+type Impact struct {
+	Checked   bool               `json:"checked"` // false where no language server looked
+	Caused    []problems.Problem `json:"caused"`
+	Cured     []problems.Problem `json:"cured"`
+	Remaining int                `json:"remaining"` // errors that were there before and still are
+	Partial   string             `json:"partial,omitempty"`
+}
+
+// Baseline is the errors that stood before a change.
+type Baseline struct {
+	service *Service
+	changed []string
+	scope   map[*backend.Language][]string
+	gaps    []string
+	before  *check
+	errors  []problems.Problem
+}
+
+// Before records the errors in the files that a change to paths could affect. It uses at most half
+// of the time that is left, since the change itself matters more than its report.
+func (s *Service) Before(ctx context.Context, paths []string) *Baseline {
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
+		defer cancel()
+	}
+	b := &Baseline{service: s, changed: paths, scope: map[*backend.Language][]string{}}
+	for _, l := range s.backends.Table.Languages() {
+		changed := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !l.Concerns(path) })
+		if len(changed) == 0 {
+			continue
+		}
+		if l.Links == "" {
+			b.scope[l] = b.importers(ctx, l, changed)
+			continue
+		}
+		// The server checks a whole project, so one file stands for each that uses this one.
+		b.scope[l] = changed
+		_, byProject := s.group(ctx, l, changed)
+		for _, own := range byProject {
+			for _, p := range s.users(ctx, l, own[0]) {
+				b.scope[l] = append(b.scope[l], filepath.Join(p.dir, l.Roots[0]))
+			}
+		}
+	}
+	b.before, b.errors = b.check(ctx)
+	return b
+}
+
+// importers gives the changed files and then, nearest first, those that could import them,
+// directly or not. To import a module, a file must name it or be in its package.
+func (b *Baseline) importers(ctx context.Context, l *backend.Language, changed []string) []string {
+	sources := b.service.tree.Matching(l.Sources...)
+	scope, seen := slices.Clone(changed), map[string]bool{}
+	for _, path := range changed {
+		seen[path] = true
+	}
+	for i := 0; i < len(scope); i++ {
+		path, dir := scope[i], filepath.Dir(scope[i])
+		var next []string
+		module := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+		if module == l.PackageFile || !l.IsSource(path) {
+			module, next = filepath.Base(dir), files.Below(sources, dir)
+		}
+		naming, _, err := b.service.mentions.find(ctx, module)
+		if err != nil {
+			b.gaps = append(b.gaps, "there was no time to find every file that imports the changed ones")
+			break
+		}
+		for _, user := range slices.Concat(naming, next) {
+			if !seen[user] && l.IsSource(user) {
+				seen[user], scope = true, append(scope, user)
+			}
+		}
+		if most := len(changed) + limits.CheckedFiles; len(scope) > most {
+			b.gaps = append(b.gaps, fmt.Sprintf("only the nearest %d files that import the changed ones were checked; `diagnostics` checks all", limits.CheckedFiles))
+			return scope[:most]
+		}
+	}
+	return scope
+}
+
+func (b *Baseline) check(ctx context.Context) (*check, []problems.Problem) {
+	c := b.service.newCheck(true)
+	for l, paths := range b.scope {
+		c.run(ctx, l, paths)
+	}
+	return c, problems.AtLeast(c.problems(ctx, func(string) bool { return true }), problems.Error)
+}
+
+// After checks the same files once the change is on disk. Moved maps the old path of each moved
+// file to its new one, so that its errors count as the same ones.
+func (b *Baseline) After(ctx context.Context, moved map[string]string) Impact {
+	s := b.service
+	for _, path := range b.changed {
+		s.tree.Touch(path)
+	}
+	after, now := b.check(ctx)
+	before := slices.Clone(b.errors)
+	for from, to := range moved {
+		for i := range before {
+			if before[i].Path == s.roots.Path(from).Shown {
+				before[i].Path = s.roots.Path(to).Shown
+			}
+		}
+	}
+	impact := Impact{Checked: len(after.checked) > 0}
+	impact.Caused, impact.Cured = problems.Compare(before, now)
+	impact.Remaining = len(now) - len(impact.Caused)
+	gaps := slices.Clone(b.gaps)
+	if len(after.failures) > 0 {
+		impact.Cured = []problems.Problem{} // an error may only seem gone because its file went unchecked
+	} else if len(b.before.failures) > 0 && len(impact.Caused) > 0 {
+		gaps = append(gaps, fmt.Sprintf("the check before the change did not finish, so the %s may be older", text.Count(len(impact.Caused), "error")))
+	}
+	if note := after.partial(); note != "" {
+		gaps = append(gaps, note)
+	}
+	impact.Partial = strings.Join(gaps, "; ")
+	return impact
+}

@@ -1,0 +1,105 @@
+package code
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/roots"
+	"github.com/vise-ide/vise/internal/text"
+)
+
+// Spot is what a target names: a whole file, some lines of it, or a symbol.
+type Spot struct {
+	File        *files.File
+	First, Last int      // lines; a symbol's begin at its doc comment
+	Pos         text.Pos // a symbol's name, or the position given; Line is 0 for a whole file
+
+	// These are set only for a symbol.
+	Symbol *Symbol
+	Head   Head
+	Syntax backend.Syntax
+	Shared bool // another declaration stands on its lines
+}
+
+// NotFound says that a target names nothing that exists.
+type NotFound struct{ message string }
+
+func (e *NotFound) Error() string { return e.message }
+
+// Folder says that a target names a folder.
+type Folder struct{ roots.Path }
+
+func (e *Folder) Error() string { return e.Shown + " is a folder" }
+
+// Locate finds what a target names. A bare word is a file or folder if one has that name.
+func (s *Service) Locate(ctx context.Context, t text.Target) (Spot, error) {
+	path, err := s.roots.Read(ctx, t.Path)
+	if err != nil {
+		return Spot{}, err
+	}
+	info, err := os.Stat(path.Abs)
+	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	switch {
+	case missing && t.Bare() && s.backends.Table.LanguageOf(t.Path) == nil:
+		return s.lookUp(ctx, t)
+	case missing:
+		return Spot{}, s.Missing(path)
+	case err == nil && info.IsDir() && t.Symbol != "" && !t.Bare():
+		return s.lookUpIn(ctx, t, s.Sources(s.tree.Under(path.Abs)))
+	case err == nil && info.IsDir():
+		return Spot{}, &Folder{path}
+	case t.Symbol != "" && !t.Bare():
+		return s.lookUpIn(ctx, t, []string{path.Abs})
+	}
+	f, err := files.Load(path)
+	if err != nil {
+		return Spot{}, err
+	}
+	if t.Line == 0 {
+		return Spot{File: f, First: 1, Last: f.Lines()}, nil
+	}
+	if t.Line > max(f.Lines(), 1) {
+		return Spot{}, fmt.Errorf("%s has only %s, so there is no line %d", f.Shown, text.Count(f.Lines(), "line"), t.Line)
+	}
+	return Spot{File: f, First: t.Line, Last: max(min(t.EndLine, f.Lines()), t.Line), Pos: text.Pos{Line: t.Line, Col: t.Col}}, nil
+}
+
+// LocateCode finds a line, a range or a symbol. A bare word is a symbol, even beside a folder or a
+// program of the same name. A line needs no language server.
+func (s *Service) LocateCode(ctx context.Context, t text.Target) (Spot, error) {
+	if t.Bare() && s.backends.Table.LanguageOf(t.Path) == nil {
+		return s.lookUp(ctx, t)
+	}
+	spot, err := s.Locate(ctx, t)
+	if err == nil && spot.Pos.Line == 0 {
+		err = fmt.Errorf("%s is a whole file. Name a line (%[1]s:12) or a symbol (%[1]s#Name)", spot.File.Shown)
+	}
+	return spot, err
+}
+
+// Missing words the error for a path that does not exist, with the files that may have been meant.
+func (s *Service) Missing(path roots.Path) error {
+	var same, all []string
+	for _, file := range s.tree.Matching("*") {
+		if strings.EqualFold(filepath.Base(file), filepath.Base(path.Abs)) {
+			same = append(same, s.roots.Path(file).Shown)
+		} else if filepath.Dir(file) == filepath.Dir(path.Abs) {
+			all = append(all, s.roots.Path(file).Shown)
+		}
+	}
+	if near := text.Nearest(path.Shown, all); len(same) == 0 && near != "" {
+		same = []string{near}
+	}
+	if len(same) == 0 {
+		return &NotFound{fmt.Sprintf("there is no file %s in the workspace (%s). `search kind=file` finds files by name", path.Shown, s.roots.Workspace)}
+	}
+	return &NotFound{fmt.Sprintf("there is no file %s. Did you mean %s?", path.Shown, text.Some(same, 5))}
+}

@@ -1,0 +1,200 @@
+package code
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/text"
+)
+
+// A declaration is a symbol with what is around it.
+type declaration struct {
+	*Symbol
+	file     *files.File
+	lang     *backend.Language
+	siblings []*Symbol // all the symbols of the file
+}
+
+// lookUp finds a symbol by name in the whole workspace.
+func (s *Service) lookUp(ctx context.Context, t text.Target) (Spot, error) {
+	_, declaring, err := s.mentions.find(ctx, lastPart(t.Symbol))
+	if err != nil {
+		return Spot{}, err
+	}
+	return s.lookUpIn(ctx, t, declaring)
+}
+
+// lookUpIn finds a symbol by name in the given files.
+func (s *Service) lookUpIn(ctx context.Context, t text.Target, paths []string) (Spot, error) {
+	parts := strings.Split(t.Symbol, ".")
+	var holders []*files.File
+	for _, path := range paths {
+		f, err := files.Load(s.roots.Path(path))
+		if err != nil && len(paths) == 1 {
+			return Spot{}, err
+		}
+		lacks := func(part string) bool { return !strings.Contains(f.Abs, part) && !strings.Contains(f.Text, part) }
+		if err == nil && (len(paths) == 1 && !t.Bare() || !slices.ContainsFunc(parts, lacks)) {
+			holders = append(holders, f)
+		}
+		if len(holders) > limits.SymbolFiles {
+			return Spot{}, fmt.Errorf("more than %d files could declare %s. Name its type (Type.%[3]s), or its file or folder (path#%[3]s)",
+				limits.SymbolFiles, t.Symbol, lastPart(t.Symbol))
+		}
+	}
+	all, err := s.declarations(ctx, holders)
+	if err != nil {
+		return Spot{}, err
+	}
+	switch found := matching(all, t.Symbol, t.Line); len(found) {
+	case 0:
+		return Spot{}, s.noSymbol(ctx, t, all)
+	case 1:
+		return found[0].spot()
+	default:
+		return Spot{}, ambiguous(t, found)
+	}
+}
+
+func (s *Service) declarations(ctx context.Context, sources []*files.File) ([]declaration, error) {
+	var all []declaration
+	for _, f := range sources {
+		outline, err := s.Outline(ctx, f)
+		if err != nil {
+			return all, err
+		}
+		symbols, l := Flatten(outline), s.backends.Table.LanguageOf(f.Abs)
+		for _, sym := range symbols {
+			all = append(all, declaration{sym, f, l, symbols})
+		}
+	}
+	return all, nil
+}
+
+// matching keeps the declarations that a name means. One that it names in full, with or without
+// its package, goes before a member of which it names only the end.
+func matching(all []declaration, name string, line int) []declaration {
+	var whole, tails []declaration
+	for _, d := range all {
+		if line != 0 && (line < d.Range.Start.Line || line > d.Range.End.Line) {
+			continue
+		}
+		if d.Name == name {
+			whole = append(whole, d)
+		} else if hasTail(d.Name, name) {
+			tails = append(tails, d)
+		} else if hasTail(name, d.Name) && d.isIn(name[:len(name)-len(d.Name)-1]) {
+			whole = append(whole, d)
+		}
+	}
+	if len(whole) > 0 {
+		return whole
+	}
+	return tails
+}
+
+// hasTail reports whether a dotted name ends in another, shorter one.
+func hasTail(name, tail string) bool {
+	rest, ok := strings.CutSuffix(name, tail)
+	return ok && strings.HasSuffix(rest, ".")
+}
+
+// isIn reports whether a dotted name could stand for the declaration's package or module.
+func (d declaration) isIn(scope string) bool {
+	dotted := strings.ReplaceAll(filepath.ToSlash(d.file.Abs), "/", ".")
+	module := strings.TrimSuffix(dotted, filepath.Ext(d.file.Abs))
+	folder := strings.TrimSuffix(dotted, "."+filepath.Base(d.file.Abs))
+	if d.lang.Syntax.Namespace == "" {
+		return hasTail(module, scope) || hasTail(folder, scope)
+	}
+	declared := compiled(d.lang.Syntax.Namespace).FindStringSubmatch(d.file.Text)
+	return declared != nil && declared[1] == scope || hasTail(folder, scope)
+}
+
+func (d declaration) spot() (Spot, error) {
+	if !strings.Contains(d.file.Line(d.NamePos.Line), d.Word()) {
+		return Spot{}, fmt.Errorf("the language server counts the lines of %s differently, perhaps because of a stray carriage return. Name lines in place of the symbol", d.file.Shown)
+	}
+	head := headAbove(d.file.Doc, d.lang.Syntax, d.Symbol)
+	members := Flatten([]*Symbol{d.Symbol})
+	shared := slices.ContainsFunc(d.siblings, func(other *Symbol) bool {
+		onEdge := other.NamePos.Line == d.Range.Start.Line || other.NamePos.Line == d.Range.End.Line
+		return onEdge && !slices.Contains(members, other) && (other.Range == d.Range || !d.Range.Contains(other.NamePos) || d.Kind.Value())
+	})
+	return Spot{
+		File: d.file, First: head.Comment, Last: d.Range.End.Line, Pos: d.NamePos,
+		Symbol: d.Symbol, Head: head, Syntax: d.lang.Syntax, Shared: shared,
+	}, nil
+}
+
+// ambiguous lists the candidates, each by the shortest target that selects it alone.
+func ambiguous(t text.Target, found []declaration) error {
+	lines := []string{fmt.Sprintf("%q matches %d symbols. Repeat with one as the target:", t.Raw, len(found))}
+	for _, d := range found {
+		inFile := slices.DeleteFunc(slices.Clone(found), func(other declaration) bool { return other.file != d.file })
+		place, target := d.file.Place(d.NamePos), ""
+		switch {
+		case t.Bare() && hasTail(d.Name, t.Symbol) && len(matching(found, d.Name, 0)) == 1:
+			target = fmt.Sprintf("%s  %s", d.Name, place)
+		case len(matching(inFile, d.Name, 0)) == 1:
+			target = d.file.Shown + "#" + d.Name
+		default:
+			target = fmt.Sprintf("%s#%s:%d", d.file.Shown, d.Name, d.NamePos.Line)
+		}
+		if d.Range.Start.Line < d.NamePos.Line {
+			place.Source = d.file.Place(d.Range.Start).Source + " " + place.Source
+		}
+		lines = append(lines, target+"  "+place.Source)
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+// noSymbol words a failed lookup, with the names that may have been meant.
+func (s *Service) noSymbol(ctx context.Context, t text.Target, seen []declaration) error {
+	where, word := "in "+t.Path, lastPart(t.Symbol)
+	if t.Bare() {
+		where = "or file of that name in the workspace"
+		if owner := strings.TrimSuffix(t.Symbol, "."+word); owner != t.Symbol {
+			// Whether the type or the member is misspelt, the files of the other will show it.
+			for _, part := range []string{word, lastPart(owner)} {
+				_, declaring, _ := s.mentions.find(ctx, part)
+				more, _ := s.declarations(ctx, s.load(declaring[:min(len(declaring), 20)]))
+				seen = append(seen, more...)
+			}
+		}
+	}
+	var names, sameWord []string
+	for _, d := range seen {
+		if names = append(names, d.Name); strings.EqualFold(d.Word(), word) && !slices.Contains(sameWord, d.Name) {
+			sameWord = append(sameWord, d.Name)
+		}
+	}
+	hint := "`search kind=symbol` finds one by part of its name; a local or a library's symbol is named by path:line:col"
+	if near := text.Nearest(t.Symbol, names); near != "" && near != t.Symbol {
+		hint = "Did you mean " + near + "?"
+	} else if len(sameWord) > 0 && t.Line == 0 {
+		hint = "Did you mean " + text.Some(sameWord, 5) + "?"
+	}
+	if t.Line != 0 {
+		where += fmt.Sprintf(" at line %d", t.Line)
+	}
+	return &NotFound{fmt.Sprintf("there is no symbol %s %s. %s", t.Symbol, where, hint)}
+}
+
+// load reads those of the files that can be read.
+func (s *Service) load(paths []string) []*files.File {
+	var loaded []*files.File
+	for _, path := range paths {
+		if f, err := files.Load(s.roots.Path(path)); err == nil {
+			loaded = append(loaded, f)
+		}
+	}
+	return loaded
+}

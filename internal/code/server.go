@@ -1,0 +1,200 @@
+package code
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/lsp"
+	"github.com/vise-ide/vise/internal/proc"
+	"github.com/vise-ide/vise/internal/roots"
+)
+
+// A server is one running language server. Its goroutines end with its process, which stop ends.
+//
+// The disk is the only truth: a file is open in the server for the length of one turn at most.
+type server struct {
+	key     serverKey
+	row     *backend.Server
+	process *proc.Process
+	client  *lsp.Client
+	feeds   []*files.Feed
+	ready   chan struct{} // closed once its answers are whole
+	// turn is held by the one call that is using the server. It keeps changes and questions in
+	// order, and pyright abandons a search for references when it is sent another.
+	turn chan struct{}
+	// libraries holds when each folder of installed packages last changed, for Server.Restarts.
+	libraries map[string]time.Time
+
+	users    int       // guarded by the service's mutex
+	lastUsed time.Time // likewise
+}
+
+// errOutdated says that a server has to be started anew to see a change.
+var errOutdated = errors.New("its settings or packages have changed")
+
+func (srv *server) start(spec proc.Spec, toolchain string) error {
+	process, err := proc.Start(spec)
+	if err != nil {
+		return err
+	}
+	srv.process, srv.ready, srv.turn = process, make(chan struct{}), make(chan struct{}, 1)
+	loaded := make(chan struct{})
+	markLoaded := sync.OnceFunc(func() { close(loaded) })
+	srv.client = lsp.Connect(process.Stdout, process.Stdin, lsp.Options{
+		Root: srv.key.dir, Settings: srv.row.SettingsFor(toolchain),
+		OnLog: func(message string) {
+			if srv.row.Ready != "" && compiled(srv.row.Ready).MatchString(message) {
+				markLoaded()
+			}
+		},
+	})
+	if srv.row.Ready == "" {
+		markLoaded()
+	}
+	go func() {
+		// No call's deadline applies: the next call can use a server that was too slow for this one.
+		if err := srv.client.Initialize(context.Background()); err != nil {
+			fmt.Fprintln(process.Log, err)
+			process.Stop()
+			return
+		}
+		select {
+		case <-loaded:
+			close(srv.ready)
+		case <-srv.client.Done():
+		}
+	}()
+	return nil
+}
+
+func (srv *server) stop() {
+	for _, feed := range srv.feeds {
+		feed.Close()
+	}
+	if srv.process != nil {
+		srv.process.Stop()
+		<-srv.client.Done()
+	}
+}
+
+func (srv *server) isReady() bool { return isClosed(srv.ready) }
+func (srv *server) isGone() bool  { return isClosed(srv.client.Done()) }
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// use waits for the server to be ready and free, brings it up to the disk, and runs ask.
+func (srv *server) use(ctx context.Context, ask func(*turn) error) error {
+	select {
+	case <-srv.ready:
+	case <-srv.client.Done():
+		return lsp.ErrGone
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case srv.turn <- struct{}{}:
+		defer func() { <-srv.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	t := &turn{server: srv}
+	defer t.closeAll()
+	if err := t.catchUp(); err != nil {
+		return err
+	}
+	return ask(t)
+}
+
+// A turn is one call's use of a server.
+type turn struct {
+	*server
+	opened []string
+}
+
+var changeKinds = map[files.Kind]lsp.ChangeKind{files.Created: lsp.Created, files.Changed: lsp.Changed, files.Deleted: lsp.Deleted}
+
+func (t *turn) catchUp() error {
+	var changes []lsp.Change
+	var created []string
+	outdated := t.librariesChanged()
+	for _, feed := range t.feeds {
+		for _, c := range feed.Take() {
+			changes = append(changes, lsp.Change{Path: c.Path, Kind: changeKinds[c.Kind]})
+			inProject := roots.Within(t.key.dir, c.Path)
+			outdated = outdated || inProject && !t.key.lang.IsSource(c.Path)
+			if inProject && c.Kind == files.Created {
+				created = append(created, c.Path)
+			}
+		}
+	}
+	if t.row.Restarts && outdated || t.row.Opens && len(created) > limits.CheckedFiles {
+		t.process.Stop() // the changes have been taken, so nobody else may use it
+		return errOutdated
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+	if err := t.client.Changed(changes); err != nil || !t.row.Opens {
+		return err
+	}
+	return t.openAll(created)
+}
+
+func (srv *server) librariesChanged() bool {
+	for dir, then := range srv.libraries {
+		if !modified(dir).Equal(then) {
+			return true
+		}
+	}
+	return false
+}
+
+func modified(path string) time.Time {
+	info, err := os.Stat(path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// open opens a file for the rest of the turn.
+func (t *turn) open(f *files.File) error {
+	if slices.Contains(t.opened, f.Abs) {
+		return nil
+	}
+	t.opened = append(t.opened, f.Abs)
+	return t.client.Open(f.Abs, t.key.lang.Name, f.Doc)
+}
+
+// openAll opens those of the files that can be read.
+func (t *turn) openAll(paths []string) error {
+	for _, path := range paths {
+		if f, err := files.Load(roots.Path{Abs: path}); err == nil {
+			if err := t.open(f); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *turn) closeAll() {
+	for _, path := range t.opened {
+		_ = t.client.Close(path) // a server that is gone has nothing open
+	}
+}

@@ -1,0 +1,48 @@
+package lsp
+
+import (
+	"go.lsp.dev/uri"
+
+	"github.com/vise-ide/vise/internal/text"
+)
+
+// ChangeKind says how a file changed on disk.
+type ChangeKind int
+
+// The protocol's FileChangeType.
+const (
+	Created ChangeKind = 1
+	Changed ChangeKind = 2
+	Deleted ChangeKind = 3
+)
+
+// Change is a file that changed on disk.
+type Change struct {
+	Path string
+	Kind ChangeKind
+}
+
+// Changed tells the server of changes on disk. It takes them in before any later request.
+func (c *Client) Changed(changes []Change) error {
+	events := make([]object, len(changes))
+	for i, change := range changes {
+		events[i] = object{"uri": uri.File(change.Path), "type": change.Kind}
+	}
+	return c.notify("workspace/didChangeWatchedFiles", object{"changes": events})
+}
+
+// Open makes the server use this text for a file, until Close.
+func (c *Client) Open(path, languageID string, doc *text.Doc) error {
+	content := doc.Text
+	if doc.HasUTF8BOM() {
+		content = string(doc.Raw) // as the server itself would read it
+	}
+	return c.notify("textDocument/didOpen", object{
+		"textDocument": object{"uri": uri.File(path), "languageId": languageID, "version": 1, "text": content},
+	})
+}
+
+// Close makes the server go back to the disk for a file.
+func (c *Client) Close(path string) error {
+	return c.notify("textDocument/didClose", object{"textDocument": document(path)})
+}
