@@ -7,6 +7,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/code"
+	"github.com/vise-ide/vise/internal/edit"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/home"
 	"github.com/vise-ide/vise/internal/job"
@@ -28,6 +29,7 @@ type Workspace struct {
 	Built    *problems.Built
 	Projects *project.Service
 	Code     *code.Service
+	Edits    *edit.Service
 }
 
 // Open makes the services of the workspace at root, which has its links resolved. It is quick: each
@@ -51,6 +53,8 @@ func Open(root string, dir home.Dir) *Workspace {
 	}
 	w.Code = code.New(w.Roots, w.Files, w.Backends)
 	w.Roots.Libraries = w.Code.Libraries
+	w.Edits = edit.New(w.Roots, w.Files, w.Code, w.StateDir)
+	w.Edits.Recover()
 	return w
 }
 

@@ -1,0 +1,89 @@
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/vise-ide/vise/internal/code"
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/roots"
+)
+
+// Service edits one workspace.
+type Service struct {
+	roots   *roots.Roots
+	tree    *files.Tree
+	code    *code.Service
+	history history
+	started time.Time
+	// turn is held from reading the files to checking the result, so that no edit is lost to
+	// another and each error is laid at the right one.
+	turn   chan struct{}
+	commit func(Change) error // a test makes it fail
+}
+
+// New makes the service, which keeps its history in a folder under stateDir.
+func New(r *roots.Roots, tree *files.Tree, c *code.Service, stateDir string) *Service {
+	return &Service{
+		roots: r, tree: tree, code: c, history: history(filepath.Join(stateDir, "history")),
+		started: time.Now(), turn: make(chan struct{}, 1), commit: commit,
+	}
+}
+
+// Outcome is what an edit, an undo or a redo did. Its JSON field names are a promise.
+type Outcome struct {
+	ID           string       `json:"id,omitempty"` // "" if no file needed to change
+	Files        []FileChange `json:"files"`
+	Replacements int          `json:"replacements,omitempty"` // matches of old text
+	code.Impact
+}
+
+// Apply makes all the edits or none, and reports the errors that they caused and cured.
+func (s *Service) Apply(ctx context.Context, ops []Op) (Outcome, error) {
+	release, err := s.takeTurn(ctx)
+	if err != nil {
+		return Outcome{}, unwritten(err)
+	}
+	defer release()
+	set, replacements, err := s.plan(ctx, ops)
+	if err != nil {
+		return Outcome{}, unwritten(err)
+	}
+	if len(set) == 0 {
+		return Outcome{Files: []FileChange{}}, nil
+	}
+	outcome, err := s.run(ctx, set, applied, func(summary []FileChange) (record, error) {
+		return s.history.add(header{Files: summary, Folders: missingFolders(set)}, set)
+	})
+	outcome.Replacements = replacements
+	return outcome, err
+}
+
+// run writes a set between two checks for errors. Begin journals it before any file is touched.
+func (s *Service) run(ctx context.Context, set Set, end phase, begin func([]FileChange) (record, error)) (Outcome, error) {
+	summary := s.summarise(set)
+	baseline := s.code.Before(ctx, set.paths())
+	if ctx.Err() != nil {
+		return Outcome{}, unwritten(errors.New("the call ended before the edit could be made"))
+	}
+	r, err := begin(summary)
+	if err != nil {
+		return Outcome{}, unwritten(fmt.Errorf("cannot record the edit for undo: %w", err))
+	}
+	if err = s.write(set); err == nil {
+		err = s.history.enter(&r, end)
+	}
+	if err != nil {
+		if failed := s.abandon(r); failed != nil {
+			return Outcome{}, fmt.Errorf("%w. Some files may be changed, since taking the edit back failed too: %w", err, failed)
+		}
+		return Outcome{}, unwritten(err)
+	}
+	return Outcome{ID: r.name(), Files: summary, Impact: baseline.After(ctx, set.moved())}, nil
+}
+
+// unwritten adds to an error the assurance that it left the files alone.
+func unwritten(err error) error { return fmt.Errorf("%w\nNothing was written", err) }
