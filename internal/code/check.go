@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,52 +12,8 @@ import (
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/lsp"
 	"github.com/vise-ide/vise/internal/problems"
-	"github.com/vise-ide/vise/internal/roots"
 	"github.com/vise-ide/vise/internal/text"
 )
-
-// Report is the outcome of checking some files.
-type Report struct {
-	Problems []problems.Problem
-	Checked  int    // source files
-	Partial  string // what was not checked, and why; "" if everything was
-}
-
-// Diagnose checks a file, or the files in and below a folder, in one language or, with nil, in all.
-func (s *Service) Diagnose(ctx context.Context, path roots.Path, only *backend.Language) (Report, error) {
-	info, err := os.Stat(path.Abs)
-	if err != nil {
-		return Report{}, s.Missing(path)
-	}
-	paths := []string{path.Abs}
-	if info.IsDir() {
-		paths = s.tree.Under(path.Abs)
-	}
-	c := s.newCheck(!info.IsDir())
-	for _, l := range s.backends.Table.Languages() {
-		if only == nil || l == only {
-			c.run(ctx, l, slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return !l.Concerns(p) }))
-		}
-	}
-	switch {
-	case len(c.checked) == 0 && len(c.failures) > 0:
-		return Report{}, c.failures[0]
-	case len(c.checked) == 0 && len(c.skipped) == 0:
-		return Report{}, s.noServer(path.Shown)
-	}
-	report := Report{Partial: c.partial()}
-	for file, l := range c.checked {
-		if l.IsSource(file) {
-			report.Checked++
-		}
-	}
-	// A broken settings file can hide the errors of every source file, so it is always shown.
-	report.Problems = c.problems(ctx, func(file string) bool {
-		l := s.backends.Table.LanguageOf(file)
-		return roots.Within(path.Abs, file) || l != nil && !l.IsSource(file)
-	})
-	return report, nil
-}
 
 // A check gathers problems from the servers of one project after another.
 type check struct {

@@ -52,7 +52,7 @@ func (w *Answer) Problems(list []problems.Problem, more string) {
 			g := rest[i-len(full)]
 			return fmt.Sprintf("Also %s: %s", text.Clip(g.kind, 120), ByFile(g.places))
 		}
-		message := text.Clip(oneLine(label(full[i])), 600)
+		message := text.Clip(OneLine(label(full[i])), 600)
 		if full[i].Path == "" {
 			return message
 		}
@@ -87,8 +87,8 @@ func label(p problems.Problem) string {
 	return string(p.Severity) + ": " + p.Message
 }
 
-// oneLine joins the lines of a compiler's message: "call: have (int), want (int, int)".
-func oneLine(message string) string {
+// OneLine joins the lines of a compiler's message: "call: have (int), want (int, int)".
+func OneLine(message string) string {
 	first, rest, found := strings.Cut(strings.TrimSpace(message), "\n")
 	if !found {
 		return first

@@ -125,3 +125,20 @@ func Glob(r *roots.Roots, dir string, paths []string, pattern string) ([]string,
 
 // IsGlob reports whether a name has a glob's special characters.
 func IsGlob(name string) bool { return strings.ContainsAny(name, "*?[{") }
+
+// Named gives, as answers show them, the paths that match a glob or, if the query is none, that
+// hold it in any letter case.
+func Named(r *roots.Roots, dir string, paths []string, query string) (shown []string, err error) {
+	part := strings.ToLower(strings.ReplaceAll(query, `\`, "/"))
+	if IsGlob(query) {
+		paths, err = Glob(r, dir, paths, query)
+		part = ""
+	}
+	shown = []string{}
+	for _, abs := range paths {
+		if name := r.Path(abs).Shown; strings.Contains(strings.ToLower(name), part) {
+			shown = append(shown, name)
+		}
+	}
+	return shown, err
+}

@@ -47,7 +47,9 @@ func Sorted(list []Problem) []Problem {
 			cmp.Compare(a.Message, b.Message),
 		)
 	}
-	return slices.CompactFunc(slices.SortedStableFunc(slices.Values(list), order), func(a, b Problem) bool { return order(a, b) == 0 })
+	sorted := append([]Problem{}, list...) // never nil, which JSON would print as null
+	slices.SortStableFunc(sorted, order)
+	return slices.CompactFunc(sorted, func(a, b Problem) bool { return order(a, b) == 0 })
 }
 
 // AtLeast keeps the problems of a severity or a graver one.

@@ -7,6 +7,7 @@ import "github.com/vise-ide/vise/internal/dispatch"
 // All lists every tool, in the order of the reference.
 var All = []*dispatch.Tool{
 	// code
+	statusTool, readTool, searchTool, navigateTool, diagnosticsTool, editTool, changesTool,
 
 	// build
 

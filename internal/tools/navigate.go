@@ -1,0 +1,53 @@
+package tools
+
+import (
+	"context"
+	"strings"
+
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/code"
+	"github.com/vise-ide/vise/internal/dispatch"
+	"github.com/vise-ide/vise/internal/text"
+	"github.com/vise-ide/vise/internal/workspace"
+)
+
+var navigateTool = dispatch.New(dispatch.Spec{
+	Name: "navigate", Group: "code", Effect: caller.Read,
+	Doc: "Follow a symbol by meaning, across files and into libraries.",
+}, navigate)
+
+type navigateArgs struct {
+	Target text.Target   `json:"target" required:"true" doc:"Symbol (Cart.Close) or path:line:col"`
+	To     code.Relation `json:"to" default:"definition"`
+}
+
+type navigateResult struct {
+	Symbol  string        `json:"symbol"`
+	To      code.Relation `json:"to"`
+	Places  []text.Place  `json:"places"`
+	Docs    string        `json:"docs,omitempty"`
+	Partial string        `json:"partial,omitempty"` // why places may be missing
+}
+
+func navigate(ctx context.Context, ws *workspace.Workspace, a navigateArgs) (navigateResult, error) {
+	found, err := ws.Code.Navigate(ctx, a.Target, a.To)
+	return navigateResult{found.Symbol, a.To, found.Places, found.Docs, found.Partial}, err
+}
+
+func (r navigateResult) Word(w *dispatch.Answer) {
+	noun, single := strings.TrimSuffix(string(r.To), "s"), r.To == code.Definition || r.To == code.Type
+	if r.To == code.Callers {
+		noun = "call site"
+	}
+	switch {
+	case r.To == code.Docs && r.Docs != "":
+		w.Text(r.Docs, "raise budget")
+	case r.To == code.Docs || single && len(r.Places) == 0:
+		w.Line("The language server knows no %s for %s.", r.To, r.Symbol)
+	case single && len(r.Places) == 1:
+		w.Line("The %s of %s is at %s  %s", noun, r.Symbol, r.Places[0], r.Places[0].Source)
+	default:
+		w.Line("%s has %s%s", r.Symbol, text.Count(len(r.Places), noun), partial(r.Partial))
+		w.Places(r.Places, noun, "raise budget")
+	}
+}
