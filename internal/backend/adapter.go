@@ -1,6 +1,130 @@
 package backend
 
-// Adapter is the row of a debug adapter.
+import (
+	"embed"
+	"io/fs"
+	"os"
+	"regexp"
+)
+
+// Adapter is the row of a debug adapter. In Command, Env, Launch and Probe, these stand for values:
+//
+//	{adapter}, {library}  Found.Path and Found.Library
+//	{toolchain}           the compiler or interpreter
+//	{program}, {module}   what to debug; {args}, as a whole word, is its arguments
+//	{dir}                 its working directory
+//	{scratch}             a private folder that is removed afterwards, and holds the probe
+//	{env:NAME}            a variable of the program's environment
 type Adapter struct {
-	Program string `toml:"program"`
+	Title   string   `toml:"title"`
+	Program string   `toml:"program"`
+	Command []string `toml:"command"`
+	Env     []string `toml:"env"` // KEY=value, over the program's own environment
+	// Address finds the adapter's TCP address in the file {scratch}/adapter.log. The program then
+	// shares the adapter's stdout and stderr. Without it, the adapter speaks on stdio.
+	Address Pattern        `toml:"address"`
+	Launch  map[string]any `toml:"launch"` // the arguments of the launch request
+
+	Exceptions []string `toml:"exceptions"` // the exception filters to turn on
+	// KindInDescription says that a stop has the kind of an exception in "description" and its
+	// message in "text", and not the other way round.
+	KindInDescription bool `toml:"kind_in_description"`
+	// Exit matches the text of an exception that is only the program's way to exit.
+	Exit Pattern `toml:"exit"`
+	// Vendored matches the paths of code that lies in the workspace and is not the user's.
+	Vendored Pattern `toml:"vendored"`
+
+	// CallPrefix goes before an expression that calls or assigns, whose error then matches NeedsCall.
+	CallPrefix string  `toml:"call_prefix"`
+	NeedsCall  Pattern `toml:"needs_call"`
+	// CutMark ends a value that the adapter has cut short, and would give whole on request.
+	CutMark string `toml:"cut_mark"`
+	// Tidy shortens the adapter's values, errors and names, rule by rule.
+	Tidy []Rewrite `toml:"tidy"`
+
+	// Preamble matches, from a function's name on, the text before its first statement. It is for an
+	// adapter in which a breakpoint on the header stops at the definition and not at a call.
+	Preamble Pattern `toml:"preamble"`
+	Loop     Pattern `toml:"loop"`    // matches the first line of a loop
+	Assigns  Pattern `toml:"assigns"` // matches an assignment, and captures its left side
+
+	Probe *Probe `toml:"probe"`
+	Trace Trace  `toml:"trace"`
+}
+
+// Probe is code of Vise's own that runs inside the program. It reads values and records traces in
+// place of the adapter.
+type Probe struct {
+	Name  string   `toml:"name"`  // its folder under probe/
+	Ask   string   `toml:"ask"`   // the function that answers a request, given as a JSON string
+	Trace []string `toml:"trace"` // the command that runs the program under {scratch}/trace.json
+}
+
+// Trace says how to follow calls through an adapter for compiled code.
+type Trace struct {
+	Env []string `toml:"env"` // for a trace that stops the program, unless the call sets the same
+	// Depth is an expression whose magnitude is the same throughout a call, and larger in its callees.
+	Depth   string  `toml:"depth"`
+	Entry   Pattern `toml:"entry"`   // matches a line on which a function may start
+	Header  Pattern `toml:"header"`  // captures, from that line on, its declaration up to its body
+	Closure Pattern `toml:"closure"` // captures, on that line, the variable that a closure is given to
+	Beyond  Pattern `toml:"beyond"`  // matches an instruction after the last of a function's body
+	Return  Pattern `toml:"return"`  // matches the instruction that returns
+	Jump    Pattern `toml:"jump"`    // matches an instruction that computes nothing
+	Unnamed Pattern `toml:"unnamed"` // matches the variable of a result that has no name
+	Named   Pattern `toml:"named"`   // captures the list of results in a function's header
+	// LogError captures the error in a logpoint's cell whose expression failed.
+	LogError Pattern `toml:"log_error"`
+}
+
+// Rewrite replaces each match of a pattern, as regexp.Regexp.ReplaceAllString does.
+type Rewrite struct {
+	From Pattern `toml:"from"`
+	To   string  `toml:"to"`
+}
+
+// Pattern is a regular expression in a row. One that is left out matches nothing.
+type Pattern struct{ re *regexp.Regexp }
+
+// UnmarshalText compiles the pattern.
+func (p *Pattern) UnmarshalText(source []byte) (err error) {
+	p.re, err = regexp.Compile(string(source))
+	return err
+}
+
+// Given reports whether the row has this pattern.
+func (p Pattern) Given() bool { return p.re != nil }
+
+// Matches reports whether s holds a match.
+func (p Pattern) Matches(s string) bool { return p.Given() && p.re.MatchString(s) }
+
+// Find gives the first group of the first match, or "".
+func (p Pattern) Find(s string) string {
+	if !p.Given() {
+		return ""
+	}
+	if groups := p.re.FindStringSubmatch(s); len(groups) > 1 {
+		return groups[1]
+	}
+	return ""
+}
+
+// Tidied applies the Tidy rules.
+func (a *Adapter) Tidied(s string) string {
+	for _, rule := range a.Tidy {
+		s = rule.From.re.ReplaceAllString(s, rule.To)
+	}
+	return s
+}
+
+//go:embed probe/*/*.py
+var probes embed.FS
+
+// Write puts the probe's files into a folder.
+func (p *Probe) Write(dir string) error {
+	files, err := fs.Sub(probes, "probe/"+p.Name)
+	if err != nil {
+		return err
+	}
+	return os.CopyFS(dir, files)
 }
