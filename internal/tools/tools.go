@@ -12,4 +12,5 @@ var All = []*dispatch.Tool{
 	// build
 
 	// debug
+	debugTraceTool, debugStartTool, debugBreakTool, debugStepTool, debugInspectTool, debugEvalTool,
 }

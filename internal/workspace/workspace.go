@@ -7,6 +7,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/code"
+	"github.com/vise-ide/vise/internal/debug"
 	"github.com/vise-ide/vise/internal/edit"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/home"
@@ -30,6 +31,7 @@ type Workspace struct {
 	Projects *project.Service
 	Code     *code.Service
 	Edits    *edit.Service
+	Debug    *debug.Service
 }
 
 // Open makes the services of the workspace at root, which has its links resolved. It is quick: each
@@ -55,6 +57,7 @@ func Open(root string, dir home.Dir) *Workspace {
 	w.Roots.Libraries = w.Code.Libraries
 	w.Edits = edit.New(w.Roots, w.Files, w.Code, w.StateDir)
 	w.Edits.Recover()
+	w.Debug = debug.New(debug.Uses{Roots: w.Roots, Backends: w.Backends, Jobs: w.Jobs, Code: w.Code, Project: w.Projects}, w.StateDir)
 	return w
 }
 
@@ -64,6 +67,7 @@ func (w *Workspace) Busy() bool { return len(w.Jobs.Running()) > 0 }
 // Close ends all work and every child.
 func (w *Workspace) Close() {
 	w.Jobs.Close()
+	w.Debug.Close()
 	w.Code.Close()
 	w.Files.Close()
 }

@@ -1,0 +1,171 @@
+package debug
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+
+	protocol "github.com/google/go-dap"
+
+	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/dap"
+)
+
+// reader reads values in a paused program. An expression that fails gives a Value with an Error; an
+// error means that the debugger did not answer.
+type reader interface {
+	locals(ctx context.Context, frame int) ([]Value, error)
+	// evaluate runs none of the program's code unless mayRun is set.
+	evaluate(ctx context.Context, frame int, expression string, mayRun bool) (Detail, error)
+}
+
+// Detail is a value with its first parts.
+type Detail struct {
+	Value Value   `json:"value"`
+	Parts []Value `json:"values,omitempty"`
+	Total int     `json:"total,omitempty"` // how many parts it has
+}
+
+// adapterReader uses the protocol's own requests.
+type adapterReader struct{ *link }
+
+func (r adapterReader) scope(ctx context.Context, frame int) (reference int, err error) {
+	scopes, err := r.Scopes(frame).Wait(ctx)
+	if err != nil || len(scopes.Scopes) == 0 {
+		return 0, err
+	}
+	return scopes.Scopes[0].VariablesReference, nil
+}
+
+func (r adapterReader) locals(ctx context.Context, frame int) ([]Value, error) {
+	scope, err := r.scope(ctx, frame)
+	if err != nil || scope == 0 {
+		return nil, err
+	}
+	listed, err := r.Variables(scope).Wait(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A change beyond the cut would go unseen.
+	whole := map[int]dap.Call[protocol.EvaluateResponseBody]{}
+	for i, v := range listed.Variables {
+		if r.row.CutMark != "" && strings.HasSuffix(v.Value, r.row.CutMark) && identifier.MatchString(v.Name) {
+			whole[i] = r.Evaluate(frame, v.Name, true)
+		}
+	}
+	for i, call := range whole {
+		if body, err := call.Wait(ctx); err == nil {
+			listed.Variables[i].Value = body.Result
+		}
+	}
+	return r.convert(listed.Variables), nil
+}
+
+func (r adapterReader) convert(variables []protocol.Variable) []Value {
+	var values []Value
+	for _, v := range variables {
+		// A name that starts with a dot is the compiler's, and one such as len() is the adapter's.
+		if !strings.HasPrefix(v.Name, ".") && !strings.HasSuffix(v.Name, "()") {
+			values = append(values, valueOf(r.row, v.Name, v.Value, v.Type, v.IndexedVariables))
+		}
+	}
+	return values
+}
+
+var cutString = regexp.MustCompile(`^(".*)\.\.\.\+(\d+) more"$`)
+
+// valueOf tidies a value as the adapter words it.
+func valueOf(row *backend.Adapter, name, shown, kind string, length int) Value {
+	v := Value{Name: name, Text: shown, Type: kind, Length: length}
+	if cut := cutString.FindStringSubmatch(shown); cut != nil {
+		rest, _ := strconv.Atoi(cut[2])
+		start, _ := strconv.Unquote(cut[1] + `"`)
+		v.Length = len(start) + rest
+	} else if whole, err := strconv.Unquote(shown); err == nil {
+		v.Length = len(whole)
+	} else {
+		v.Text = row.Tidied(shown)
+	}
+	return v
+}
+
+// result waits for an evaluation.
+func (l *link) result(ctx context.Context, expression string, call dap.Call[protocol.EvaluateResponseBody]) (Value, int, error) {
+	body, err := call.Wait(ctx)
+	if failure, ok := errors.AsType[*dap.Failure](err); ok {
+		return Value{Name: expression, Error: l.reason(failure)}, 0, nil
+	}
+	return valueOf(l.row, expression, body.Result, body.Type, body.IndexedVariables), body.VariablesReference, err
+}
+
+var assignment = regexp.MustCompile(`^\s*([\pL_][\pL\pN_]*)\s*=([^=].*)$`)
+
+func (r adapterReader) evaluate(ctx context.Context, frame int, expression string, mayRun bool) (Detail, error) {
+	v, reference, err := r.result(ctx, expression, r.Evaluate(frame, expression, true))
+	if err == nil && mayRun && r.row.NeedsCall.Matches(v.Error) {
+		// Unlike a call, this works in any frame.
+		if sides := assignment.FindStringSubmatch(expression); sides != nil {
+			if scope, err := r.scope(ctx, frame); err == nil && r.SetVariable(scope, sides[1], strings.TrimSpace(sides[2])).Err(ctx) == nil {
+				return Detail{Value: Value{Name: expression}}, nil
+			}
+		}
+		v, _, err = r.result(ctx, expression, r.Evaluate(frame, r.row.CallPrefix+expression, true))
+	}
+	detail := Detail{Value: v}
+	for hops := 0; err == nil && reference != 0 && hops < 3; hops++ {
+		var listed protocol.VariablesResponseBody
+		listed, err = r.Variables(reference).Wait(ctx)
+		detail.Parts, reference = r.convert(listed.Variables), 0
+		detail.Total = max(len(detail.Parts), v.Length)
+		// Pass through a pointer or an interface, to the value that it holds.
+		if parts := listed.Variables; len(parts) == 1 && !strings.Contains(v.Text, parts[0].Name+":") && v.Length == 0 || len(parts) == 1 && parts[0].Name == "" {
+			reference = parts[0].VariablesReference
+		}
+	}
+	return detail, err
+}
+
+// probeReader asks the probe inside the program.
+type probeReader struct{ *link }
+
+type probeAnswer struct {
+	Detail
+	Statement bool     `json:"statement"` // it is no expression
+	Paths     []string `json:"paths"`
+}
+
+func (r probeReader) ask(ctx context.Context, frame int, request map[string]any) (answer probeAnswer, err error) {
+	raw, _ := json.Marshal(request)
+	literal, _ := json.Marshal(string(raw))
+	body, err := r.Evaluate(frame, r.row.Probe.Ask+"("+string(literal)+")", true).Wait(ctx)
+	if err == nil {
+		err = json.Unmarshal([]byte(body.Result), &answer)
+	}
+	return answer, err
+}
+
+func (r probeReader) locals(ctx context.Context, frame int) ([]Value, error) {
+	answer, err := r.ask(ctx, frame, map[string]any{"ask": "locals"})
+	return answer.Parts, err
+}
+
+func (r probeReader) evaluate(ctx context.Context, frame int, expression string, mayRun bool) (Detail, error) {
+	request := map[string]any{"ask": "read", "expression": expression}
+	if mayRun {
+		request["ask"] = "run"
+	}
+	answer, err := r.ask(ctx, frame, request)
+	if err == nil && answer.Statement && mayRun { // only the adapter can write locals back to the frame
+		answer.Value, _, err = r.result(ctx, expression, r.Evaluate(frame, expression, false))
+	}
+	return answer.Detail, err
+}
+
+// loaded says which of these source files are part of the program by now.
+func (r probeReader) loaded(ctx context.Context, frame int, paths []string) ([]string, error) {
+	answer, err := r.ask(ctx, frame, map[string]any{"ask": "loaded", "paths": paths})
+	return answer.Paths, err
+}

@@ -1,0 +1,105 @@
+package debug
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/text"
+)
+
+var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+
+// site is a target that has been found in the source.
+type site struct {
+	file        *files.File
+	language    *backend.Language
+	symbol      string // its name, if the target is one
+	first, last int    // its lines; a symbol's include its decorators
+	line        int    // where a breakpoint for it goes
+	movedFrom   int    // the target's own line, if that has no code
+}
+
+// locate finds a line or a symbol. A line past the end of its file is a site that cannot bind.
+func (s *Service) locate(ctx context.Context, target text.Target) (site, error) {
+	var at site
+	if target.Line > 0 && target.Symbol == "" {
+		if target.EndLine > target.Line {
+			return at, fmt.Errorf("%s is a range. Give one line or a function", target)
+		}
+		file, err := files.NewReader(s.Roots).Open(ctx, target.Path)
+		if err != nil {
+			return at, err
+		}
+		at = site{file: file, line: target.Line}
+	} else {
+		spot, err := s.Code.LocateCode(ctx, target)
+		if err != nil {
+			return at, err
+		}
+		if spot.Symbol == nil {
+			return at, fmt.Errorf("%s is a whole file. Give path:line or a function", target)
+		}
+		symbol := spot.Symbol
+		at = site{file: spot.File, symbol: symbol.Name, first: symbol.Range.Start.Line, last: spot.Last, line: symbol.NamePos.Line}
+	}
+	at.language = s.Backends.Table.LanguageOf(at.file.Abs)
+	if at.language == nil || !at.language.IsSource(at.file.Abs) || s.Backends.Table.Adapter[at.language.Adapter] == nil {
+		return at, fmt.Errorf("%s is in no language that Vise can debug", at.file.Shown)
+	}
+	if at.symbol != "" {
+		declaration := at.file.Text[at.file.LineStart(at.line):at.file.LineStart(at.last+1)]
+		preamble := s.Backends.Table.Adapter[at.language.Adapter].Preamble.Find(declaration)
+		at.line = min(at.codeFrom(at.line+strings.Count(preamble, "\n")), at.last)
+		return at, nil
+	}
+	if line := at.codeFrom(at.line); line != at.line && line <= at.file.Lines() {
+		at.movedFrom, at.line = at.line, line
+	}
+	at.first, at.last = at.line, at.line
+	return at, nil
+}
+
+// codeFrom skips blank lines and comments. Left to themselves, some debuggers refuse a breakpoint
+// there, and others move it backwards.
+func (at site) codeFrom(line int) int {
+	for line <= at.file.Lines() && at.isBlank(line) {
+		line++
+	}
+	return line
+}
+
+func (at site) isBlank(line int) bool {
+	source := strings.TrimSpace(at.file.Line(line))
+	return source == "" || strings.HasPrefix(source, at.language.Syntax.Comment)
+}
+
+// fault says why no debugger could stop here in a program of this language, or gives "".
+func (at site) fault(language *backend.Language) string {
+	switch {
+	case at.line > at.file.Lines():
+		return "the file has only " + text.Count(at.file.Lines(), "line")
+	case language != nil && at.language != language:
+		return "the program is in " + language.Title
+	}
+	return ""
+}
+
+// loopAround gives the first line of the innermost loop that holds a line, or 0. It goes by
+// indentation, which formatters keep true.
+func (at site) loopAround(line int, loop backend.Pattern) int {
+	depth := len(text.Indent(at.file.Line(line))) + 1
+	for ; line >= at.first; line-- {
+		source := at.file.Line(line)
+		if indent := len(text.Indent(source)); indent < depth && !at.isBlank(line) {
+			if loop.Matches(source) {
+				return line
+			}
+			depth = indent
+		}
+	}
+	return 0
+}

@@ -1,0 +1,219 @@
+package debug
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	protocol "github.com/google/go-dap"
+
+	"github.com/vise-ide/vise/internal/dap"
+	"github.com/vise-ide/vise/internal/proc"
+	"github.com/vise-ide/vise/internal/roots"
+)
+
+// A logpoint's message starts with logMark and the target's index, and has logMark between its cells.
+const logMark = "\x1f"
+
+// traceByAdapter records a trace with logpoints where they can tell all, and else by stopping.
+func (s *Service) traceByAdapter(ctx context.Context, t *table, log *proc.Buffer) (End, error) {
+	p, logs := t.program, t.logsSuffice()
+	if !logs {
+		p.Env = p.Env.With(p.row.Trace.Env...).With(t.Env...)
+	}
+	l, err := s.connect(ctx, p, log, func(logged protocol.OutputEventBody) {
+		if !t.recordLog(logged.Output) {
+			fmt.Fprint(log, logged.Output)
+		}
+	})
+	if err != nil {
+		return End{}, err
+	}
+	defer l.close()
+	f := newFollower(t, l, logs && l.Capabilities().SupportsLogPoints)
+	bound, err := f.arm(ctx)
+	if err != nil || !bound {
+		return notRun, err
+	}
+	if err := l.begin(ctx); err != nil {
+		return End{}, err
+	}
+	for {
+		stop, end := l.next(ctx)
+		if stop == nil {
+			return end, nil
+		}
+		if err := f.onStop(ctx, stop); err != nil && !errors.Is(err, dap.ErrClosed) && ctx.Err() == nil {
+			return End{}, fmt.Errorf("%s failed during the trace: %s", p.row.Title, l.reason(err))
+		}
+	}
+}
+
+// logsSuffice reports whether each target is a line at which plain expressions are read once.
+func (t *table) logsSuffice() bool {
+	for i, at := range t.sites {
+		if assigns, _ := t.assigned(i); assigns || at.symbol != "" || t.program.row.Loop.Matches(at.file.Line(at.line)) {
+			return false
+		}
+	}
+	return len(t.Expressions) > 0 && !hasCall(t.Condition) &&
+		!slices.ContainsFunc(t.Expressions, func(e string) bool { return hasCall(e) || strings.ContainsAny(e, "{}") })
+}
+
+func (t *table) logMessage(target int) string {
+	return fmt.Sprint(logMark, target, logMark, "{", strings.Join(t.Expressions, "}"+logMark+"{"), "}")
+}
+
+func (t *table) recordLog(message string) bool {
+	cells := strings.Split(strings.TrimSuffix(message, "\n"), logMark)
+	e := event{Kind: Hit}
+	if len(cells) != len(t.Expressions)+2 {
+		return false
+	}
+	if _, err := fmt.Sscan(cells[1], &e.Target); err != nil || e.Target < 0 || e.Target >= len(t.sites) {
+		return false
+	}
+	e.Line = t.sites[e.Target].line
+	row := t.program.row
+	for i, cell := range cells[2:] {
+		v := valueOf(row, t.Expressions[i], cell, "", 0)
+		if failure := row.Trace.LogError.Find(cell); failure != "" {
+			v = Value{Name: v.Name, Error: row.Tidied(failure)}
+		}
+		e.Values = append(e.Values, v)
+	}
+	t.record(e)
+	return true
+}
+
+// arm sets a breakpoint on each target line, and on every line of each target function. It reports
+// whether any has bound.
+func (f *follower) arm(ctx context.Context) (bool, error) {
+	byFile := map[string][]protocol.SourceBreakpoint{}
+	for i, at := range f.sites {
+		for line := at.first; line <= at.last && at.fault(f.link.Language) == ""; line++ {
+			if at.isBlank(line) || f.Calls && !f.row.Trace.Entry.Matches(at.file.Line(line)) {
+				continue
+			}
+			one := protocol.SourceBreakpoint{Line: line}
+			if f.logs {
+				one.LogMessage = f.logMessage(i)
+			}
+			// The adapter's own test of the condition saves a stop.
+			if at.symbol == "" && !hasCall(f.Condition) && f.functionAt(at.file.Abs, line) < 0 {
+				one.Condition = f.Condition
+			}
+			if !slices.ContainsFunc(byFile[at.file.Abs], func(other protocol.SourceBreakpoint) bool { return other.Line == line }) {
+				byFile[at.file.Abs] = append(byFile[at.file.Abs], one)
+			}
+		}
+	}
+	anyBound := false
+	for path, asked := range byFile {
+		body, err := f.link.SetBreakpoints(path, asked).Wait(ctx)
+		if err != nil {
+			return false, err
+		}
+		for i, at := range f.sites {
+			bound, why := false, ""
+			for n, verdict := range body.Breakpoints[:min(len(body.Breakpoints), len(asked))] {
+				if at.holds(path, asked[n].Line) {
+					bound, why = bound || verdict.Verified, f.row.Tidied(verdict.Message)
+				}
+			}
+			if anyBound = anyBound || bound; !bound && why != "" {
+				f.record(event{Kind: unbound, Target: i, Text: why})
+			}
+		}
+	}
+	return anyBound, nil
+}
+
+func (at site) holds(path string, line int) bool {
+	return at.file.Abs == path && at.first <= line && line <= at.last
+}
+
+func (f *follower) functionAt(path string, line int) int {
+	return slices.IndexFunc(f.sites, func(at site) bool { return at.symbol != "" && at.holds(path, line) })
+}
+
+func (f *follower) lineAt(path string, line int) int {
+	return slices.IndexFunc(f.sites, func(at site) bool { return at.symbol == "" && at.holds(path, line) })
+}
+
+func (f *follower) resolve(source *protocol.Source) string {
+	if source == nil {
+		return ""
+	}
+	if _, ok := f.paths[source.Path]; !ok {
+		f.paths[source.Path], _ = roots.Resolve(source.Path)
+	}
+	return f.paths[source.Path]
+}
+
+// survey reads a function's machine code, at its first stop, for two kinds of places that a line
+// breakpoint misses: where it returns, and where a loop's header starts each later round.
+func (f *follower) survey(ctx context.Context, top protocol.StackFrame, at site) error {
+	if f.surveyed[top.Name] || !f.link.Capabilities().SupportsDisassembleRequest {
+		return nil
+	}
+	f.surveyed[top.Name] = true
+	code, err := f.machineCode(ctx, top.InstructionPointerReference, at)
+	if err != nil {
+		return err
+	}
+	seen, due := map[int]bool{}, false
+	for i, instruction := range code {
+		line := instruction.Line
+		if i == 0 || line != code[i-1].Line {
+			traced := at.holds(at.file.Abs, line) && !f.Calls
+			due, seen[line] = seen[line] && traced && f.row.Loop.Matches(at.file.Line(line)), true
+		}
+		if f.row.Trace.Return.Matches(instruction.Instruction) && at.symbol != "" {
+			f.addresses[instruction.Address] = true
+		} else if due && !f.row.Trace.Jump.Matches(instruction.Instruction) {
+			f.addresses[instruction.Address], due = false, false
+		}
+	}
+	var addresses []string
+	for address := range f.addresses {
+		addresses = append(addresses, address)
+	}
+	return f.link.SetInstructionBreakpoints(addresses).Err(ctx)
+}
+
+// machineCode gives the instructions from an address to the end of its function, each with its line.
+func (f *follower) machineCode(ctx context.Context, address string, at site) (code []protocol.DisassembledInstruction, err error) {
+	const chunk, most = 500, 100_000
+	first, last := at.declaration()
+	for line := 0; len(code) < most; {
+		body, err := f.link.Disassemble(address, chunk+1).Wait(ctx)
+		if err != nil || len(body.Instructions) <= chunk {
+			return code, err
+		}
+		for _, instruction := range body.Instructions[:chunk] {
+			if instruction.Location != nil && !strings.HasPrefix(instruction.Location.Path, "<") {
+				if line = instruction.Line; f.resolve(instruction.Location) != at.file.Abs || line < first || line > last {
+					return code, nil
+				}
+			}
+			if f.row.Trace.Beyond.Matches(instruction.Instruction) {
+				return code, nil
+			}
+			instruction.Line = line
+			code = append(code, instruction)
+		}
+		address = body.Instructions[chunk].Address
+	}
+	return code, nil
+}
+
+// declaration gives the lines of the function that a site is, or else of its whole file.
+func (at site) declaration() (first, last int) {
+	if at.symbol != "" {
+		return at.first, at.last
+	}
+	return 1, at.file.Lines()
+}
