@@ -78,7 +78,7 @@ func (d *Dispatcher) call(ctx context.Context, req Request, progress func(string
 	work := func(ctx context.Context) (Result, error) { return tool.run(ctx, d.Workspace, args) }
 	var result Result
 	if tool.Job {
-		result, err = c.asJob(ctx, d.Workspace.Jobs, work)
+		result, err = c.asJob(ctx, d.Workspace.Jobs, tool.title(args), work)
 	} else {
 		result, err = c.direct(ctx, work)
 	}
@@ -158,8 +158,8 @@ func (c *running) direct(ctx context.Context, work func(context.Context) (Result
 var errCancelled = errors.New("the call was cancelled")
 
 // asJob runs the handler as a job, which goes on if it outlasts the wait.
-func (c *running) asJob(ctx context.Context, jobs *job.Registry, work func(context.Context) (Result, error)) (Result, error) {
-	spec := job.Spec{Kind: "job", Title: c.tool.Name, Effect: c.tool.Effect}
+func (c *running) asJob(ctx context.Context, jobs *job.Registry, title string, work func(context.Context) (Result, error)) (Result, error) {
+	spec := job.Spec{Kind: "job", Title: title, Effect: c.tool.Effect}
 	j := jobs.Start(ctx, spec, func(ctx context.Context) (any, error) { return work(ctx) })
 	if c.await(ctx, j.Done(), c.wait-c.margin()) {
 		result, err := j.Result()

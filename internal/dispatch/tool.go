@@ -5,9 +5,11 @@ package dispatch
 
 import (
 	"context"
+	"fmt"
 	"reflect"
 
 	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/text"
 	"github.com/vise-ide/vise/internal/workspace"
 )
 
@@ -64,4 +66,20 @@ func New[A any, R Result](spec Spec, handler func(context.Context, *workspace.Wo
 			return handler(ctx, ws, args.(A))
 		},
 	}
+}
+
+// title tells a call's job from others, such as "test project=cart". It leaves out lists, since
+// an environment can hold secrets.
+func (t *Tool) title(args any) string {
+	title := t.Name
+	for _, a := range argsOf(t.args) {
+		field := reflect.ValueOf(args).FieldByIndex(a.index)
+		if a.List || field.IsZero() {
+			continue
+		}
+		if value := fmt.Sprint(reflect.Indirect(field).Interface()); value != a.Default {
+			title += " " + a.Name + "=" + value
+		}
+	}
+	return text.Clip(title, 100)
 }
