@@ -23,6 +23,7 @@ type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the workspace server in the foreground, and serve MCP over HTTP."`
 	Ps      psCommand      `cmd:"" help:"List the running workspace servers."`
 	Stop    stopCommand    `cmd:"" help:"End this workspace's server and all that it runs."`
+	Doctor  doctorCommand  `cmd:"" help:"Say which back ends this workspace needs, and install those that are missing."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

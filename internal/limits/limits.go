@@ -26,6 +26,14 @@ const (
 	CheckedFiles = 300       // files re-checked after an edit, where the server checks one by one
 )
 
+// Bounds on a test run.
+const (
+	TestFailures = 1000    // failures that are described; the rest are counted
+	TestMessage  = 8 << 10 // the message of one failure
+	TestOutput   = 2 << 10 // the last output of one test
+	CrashDump    = 1 << 20 // the stacks of a test process that died
+)
+
 // Bounds on what a server keeps.
 const (
 	LogSize         = 1 << 20 // the newest output of one job or child

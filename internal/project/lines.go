@@ -2,8 +2,12 @@ package project
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // Lines is a writer that hands each line, without its ending, to Each. Of a line longer than
@@ -32,4 +36,22 @@ func (l *Lines) Flush() {
 	if len(l.pending) > 0 {
 		_, _ = l.Write([]byte("\n"))
 	}
+}
+
+// Ending gives the first line of a failure's output, which names it, and its last few.
+func Ending(output string) string {
+	const last = 15
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	if left := len(lines) - last - 1; left > 1 {
+		lines = slices.Replace(lines, 1, 1+left, fmt.Sprintf("[%d earlier lines: output from=0 shows them]", left))
+	}
+	for i, line := range lines {
+		lines[i] = text.Clip(line, 400)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// LastOutput gives the end of what a test printed.
+func LastOutput(output string) string {
+	return strings.TrimSpace(strings.ToValidUTF8(output[max(len(output)-limits.TestOutput, 0):], ""))
 }

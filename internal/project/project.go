@@ -11,8 +11,11 @@ import (
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/code"
 	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/problems"
+	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/roots"
 )
 
@@ -26,6 +29,11 @@ type Ecosystem interface {
 	// IsTest reports whether a source file has the name of one that holds tests.
 	IsTest(path string) bool
 
+	// Build builds, cleans or rebuilds. An error means that it could not try.
+	Build(ctx context.Context, scope Scope, r BuildRequest) (BuildReport, error)
+	// Test runs tests, and tells run what comes of them. An error means that it could not try.
+	Test(ctx context.Context, scope Scope, run *TestRun) error
+
 	// Programs finds the programs that r.Program can mean; with none named, every main program.
 	Programs(ctx context.Context, scopes []Scope, r LaunchRequest) ([]Candidate, error)
 	// Tests finds the tests that r.Test can mean. Where there is none, it names those that it saw.
@@ -37,6 +45,7 @@ type Host struct {
 	Roots    *roots.Roots
 	Files    *files.Tree
 	Backends *backend.Finder
+	Code     *code.Service
 	StateDir string // outside the workspace; it need not exist
 }
 
@@ -48,6 +57,16 @@ type Service struct {
 	Host
 	Ecosystems []Ecosystem
 	Built      *problems.Built
+
+	failing history
+}
+
+// Log is where the output of a build or test goes: the log of the context's job.
+func Log(ctx context.Context) *proc.Buffer {
+	if j := job.From(ctx); j != nil {
+		return j.Log
+	}
+	return new(proc.Buffer)
 }
 
 // Scratch makes a new folder for the files of one run. The caller removes it.
@@ -56,6 +75,14 @@ func (h Host) Scratch(name string) (string, error) {
 		return "", err
 	}
 	return os.MkdirTemp(h.StateDir, name+"-")
+}
+
+// Title names a scope in a sentence: "Go in cart", or "Go" for the whole workspace.
+func (h Host) Title(s Scope) string {
+	if s.Path == h.Roots.Workspace {
+		return s.Ecosystem.Language().Title
+	}
+	return s.Ecosystem.Language().Title + " in " + h.Shown(s.Path)
 }
 
 // withEnv adds a call's own variables to its caller's environment.

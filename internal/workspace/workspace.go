@@ -48,13 +48,13 @@ func Open(root string, dir home.Dir) *Workspace {
 		Jobs:     new(job.Registry),
 	}
 	w.Built = &problems.Built{Tree: w.Files, IsSource: func(path string) bool { return table.LanguageOf(path) != nil }}
-	host := project.Host{Roots: w.Roots, Files: w.Files, Backends: w.Backends, StateDir: w.StateDir}
+	w.Code = code.New(w.Roots, w.Files, w.Backends)
+	w.Roots.Libraries = w.Code.Libraries
+	host := project.Host{Roots: w.Roots, Files: w.Files, Backends: w.Backends, Code: w.Code, StateDir: w.StateDir}
 	w.Projects = &project.Service{
 		Host: host, Built: w.Built,
 		Ecosystems: []project.Ecosystem{&golang.Ecosystem{Host: host}, &python.Ecosystem{Host: host}},
 	}
-	w.Code = code.New(w.Roots, w.Files, w.Backends)
-	w.Roots.Libraries = w.Code.Libraries
 	w.Edits = edit.New(w.Roots, w.Files, w.Code, w.StateDir)
 	w.Edits.Recover()
 	w.Debug = debug.New(debug.Uses{Roots: w.Roots, Backends: w.Backends, Jobs: w.Jobs, Code: w.Code, Project: w.Projects}, w.StateDir)

@@ -110,10 +110,10 @@ func (e *Ecosystem) pytest(ctx context.Context, run pytestRun) (proc.Exit, error
 	return exit, err
 }
 
-// ownPlaces gives the frames that lie in the user's own code, innermost last.
+// ownPlaces gives the frames that lie in the user's own code, innermost first.
 func (e *Ecosystem) ownPlaces(ctx context.Context, reader *files.Reader, frames []frame) []text.Place {
 	var places []text.Place
-	for _, f := range frames {
+	for _, f := range slices.Backward(frames) {
 		path, err := e.Roots.Own(ctx, f.Path)
 		if err == nil && project.IsFile(path.Abs) && !isInstalledCode(e.Roots.Workspace, path.Abs) {
 			places = append(places, reader.Place(ctx, path.Abs, text.Pos{Line: f.Line}))
@@ -132,7 +132,7 @@ func isInstalledCode(workspace, path string) bool {
 func (e *Ecosystem) problem(ctx context.Context, reader *files.Reader, ev event) problems.Problem {
 	p := problems.Problem{Place: text.Place{Path: e.Shown(ev.Path)}, Severity: problems.Error, Message: ev.Message, Origin: "pytest"}
 	if places := e.ownPlaces(ctx, reader, ev.Frames); len(places) > 0 {
-		p.Place = places[len(places)-1]
+		p.Place = places[0]
 	}
 	return p
 }

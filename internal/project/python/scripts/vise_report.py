@@ -145,5 +145,6 @@ class Reporter:
         self.emit("finish", nodeid)
 
     def pytest_unconfigure(self) -> None:
+        self.emit("end", "")
         if self.events:
             self.events.close()

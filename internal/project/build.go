@@ -1,0 +1,87 @@
+package project
+
+import (
+	"context"
+	"slices"
+
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/problems"
+)
+
+// Action is what a build does.
+type Action string
+
+// The actions.
+const (
+	Build   Action = "build"
+	Clean   Action = "clean"
+	Rebuild Action = "rebuild"
+)
+
+// Enum lists the values for a tool's schema.
+func (Action) Enum() []string { return []string{"build", "clean", "rebuild"} }
+
+// BuildRequest asks for a build. Project is a folder or file; "" is the workspace.
+type BuildRequest struct {
+	Project string
+	Action  Action
+	Args    []string
+}
+
+// BuildReport is what came of a build. Its JSON field names are a promise.
+type BuildReport struct {
+	OK       bool               `json:"ok"`
+	Projects []Built            `json:"projects"`
+	Problems []problems.Problem `json:"problems"`
+	// Errors are the failures that have no place in a file, most with the end of their log.
+	Errors []string `json:"errors,omitempty"`
+	// Partial says what was not checked, and why.
+	Partial []string `json:"partial,omitempty"`
+}
+
+// Built is the extent of one project's build.
+type Built struct {
+	Path     string `json:"path"`
+	Language string `json:"language"`
+	Count    int    `json:"count"`
+	Unit     string `json:"unit"` // what Count counts, such as "package"
+}
+
+// Build builds every project that the request names, and puts what it finds on the error list.
+func (s *Service) Build(ctx context.Context, r BuildRequest) (BuildReport, error) {
+	scopes, err := s.scopes(ctx, r.Project)
+	if err != nil {
+		return BuildReport{}, err
+	}
+	scopes = projectsOf(scopes)
+	all := BuildReport{Problems: []problems.Problem{}}
+	record := s.Built.Begin()
+	defer func() { record(all.Problems) }()
+	var failures []error
+	for _, scope := range scopes {
+		caller.Progress(ctx, "building "+s.Title(scope))
+		one, err := scope.Ecosystem.Build(ctx, scope, r)
+		if ctx.Err() != nil {
+			return BuildReport{}, context.Cause(ctx)
+		}
+		if err != nil {
+			failures, one.Errors = append(failures, err), []string{err.Error()}
+		}
+		for _, built := range one.Projects {
+			built.Path, built.Language = s.Shown(scope.Path), scope.Ecosystem.Language().Name
+			all.Projects = append(all.Projects, built)
+		}
+		for _, failure := range one.Errors {
+			all.Errors = append(all.Errors, s.Title(scope)+": "+failure)
+		}
+		all.Problems, all.Partial = append(all.Problems, one.Problems...), append(all.Partial, one.Partial...)
+	}
+	if len(failures) == len(scopes) {
+		return BuildReport{}, failures[0]
+	}
+	if len(all.Problems) > 0 {
+		all.Problems = problems.Sorted(all.Problems)
+	}
+	all.OK = len(all.Errors) == 0 && !slices.ContainsFunc(all.Problems, func(p problems.Problem) bool { return p.Severity == problems.Error })
+	return all, nil
+}

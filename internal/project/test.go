@@ -1,0 +1,220 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/problems"
+	"github.com/vise-ide/vise/internal/text"
+)
+
+// TestRequest asks for a test run. Project is a folder or file; "" is the workspace.
+type TestRequest struct {
+	Project      string
+	Filter, Skip string // regular expressions on names
+	Failed       bool   // only what failed when it last ran
+	Repeat       int    // 0 leaves it to the ecosystem, which may reuse results
+	Args         []string
+	Env          caller.Env // added to the caller's
+}
+
+// Outcome is how a test ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed   Outcome = "passed"
+	Skipped  Outcome = "skipped"
+	Failed   Outcome = "failed"
+	Crashed  Outcome = "crashed" // its process died
+	TimedOut Outcome = "timed_out"
+)
+
+// Case identifies a test within a project.
+type Case struct {
+	Suite string // absolute: the folder or file that is built and run as one
+	Name  string // "" stands for the suite itself
+}
+
+// Failure describes a test that did not pass. Its JSON field names are a promise.
+type Failure struct {
+	Test    string  `json:"test"` // as a launch request accepts it; or the path of a suite
+	Outcome Outcome `json:"outcome"`
+	New     bool    `json:"new"` // it was not failing before this run
+	Message string  `json:"message"`
+	text.Place
+	Callers []text.Place `json:"callers,omitempty"` // the user's code that led there, innermost first
+	Output  string       `json:"output,omitempty"`  // the last that it printed
+	// Where it ran more than once: how often, and how often it failed.
+	Runs       int `json:"runs,omitempty"`
+	FailedRuns int `json:"failed_runs,omitempty"`
+}
+
+// Locate places a failure by a stack of the user's own code, innermost first, if it has any.
+func (f *Failure) Locate(stack []text.Place) {
+	const callers = 4
+	if len(stack) == 0 {
+		return
+	}
+	if f.Place, f.Callers = stack[0], stack[1:]; len(f.Callers) > callers { // the outermost is the test's own line
+		f.Callers = append(slices.Clone(f.Callers[:callers-1]), stack[len(stack)-1])
+	}
+}
+
+// TestReport is what came of a test run. A test counts once, however often it ran, and as failed
+// if it ever did. Its JSON field names are a promise.
+type TestReport struct {
+	OK             bool    `json:"ok"`
+	Passed         int     `json:"passed"`
+	Failed         int     `json:"failed"`
+	Crashed        int     `json:"crashed"`
+	TimedOut       int     `json:"timed_out"`
+	Skipped        int     `json:"skipped"`
+	NothingMatched bool    `json:"nothing_matched,omitempty"`
+	Stopped        bool    `json:"stopped,omitempty"`
+	Seconds        float64 `json:"seconds"`
+
+	Failures   []Failure          `json:"failures"`
+	Fixed      []string           `json:"fixed,omitempty"`      // tests that were failing and have passed
+	NotBuilt   []string           `json:"not_built,omitempty"`  // suites
+	Problems   []problems.Problem `json:"problems,omitempty"`   // why they did not build
+	Errors     []string           `json:"errors,omitempty"`     // failures of no one test, most with the end of their log
+	Unfinished []string           `json:"unfinished,omitempty"` // tests that were running when the run was stopped
+	CutShort   []string           `json:"cut_short,omitempty"`  // suites or projects whose process died before all tests had run
+	Cached     int                `json:"cached,omitempty"`     // suites whose results the ecosystem reused
+}
+
+// TestRun is one project's part of a test run. The ecosystem adds to the report's lists, but
+// leaves Failures, Fixed, NotBuilt and the counts to the methods. It is not for concurrent use.
+type TestRun struct {
+	TestRequest
+	// Only limits the run to these tests and suites, unless it is nil.
+	Only   []Case
+	Report *TestReport
+
+	tallies map[Case]*tally
+	order   []Case // of the failures
+}
+
+type tally struct {
+	outcome      Outcome
+	runs, failed int
+	group        bool // it only holds other tests, and is not counted
+	broken       bool // a suite that did not build
+	name         string
+	failure      *Failure
+}
+
+func (r *TestRun) tally(c Case) *tally {
+	if r.tallies[c] == nil {
+		r.tallies[c] = new(tally)
+	}
+	return r.tallies[c]
+}
+
+// Pass records a run of a test that passed or was skipped. A group only holds other tests.
+func (r *TestRun) Pass(c Case, outcome Outcome, group bool) {
+	t := r.tally(c)
+	t.runs++
+	if t.failed == 0 && t.outcome != Passed {
+		t.outcome, t.group = outcome, group
+	}
+}
+
+// Fail records a run of a test that did not pass.
+func (r *TestRun) Fail(c Case, f Failure) {
+	t := r.tally(c)
+	t.runs++
+	if t.failed++; t.failed > 1 {
+		return
+	}
+	t.outcome, t.group, t.name = f.Outcome, false, f.Test
+	if r.order = append(r.order, c); len(r.Report.Failures)+len(r.order) <= limits.TestFailures {
+		f.Message = text.Clip(f.Message, limits.TestMessage)
+		t.failure = &f
+	}
+}
+
+// DidNotBuild records a suite that could not be compiled or imported.
+func (r *TestRun) DidNotBuild(suite, shown string) {
+	if t := r.tally(Case{Suite: suite}); !t.broken {
+		t.broken = true
+		r.Report.NotBuilt = append(r.Report.NotBuilt, shown)
+	}
+}
+
+// Test runs the tests of every project that the request names. If its context ends first, it
+// reports on what had run by then.
+func (s *Service) Test(ctx context.Context, r TestRequest) (TestReport, error) {
+	ctx, err := withEnv(ctx, r.Env)
+	if err != nil {
+		return TestReport{}, err
+	}
+	scopes, err := s.scopes(ctx, r.Project)
+	if err != nil {
+		return TestReport{}, err
+	}
+	scopes = projectsOf(scopes)
+	if r.Failed {
+		if scopes = slices.DeleteFunc(scopes, func(scope Scope) bool { return s.failing.in(scope) == nil }); len(scopes) == 0 {
+			return TestReport{}, errors.New("no test is known to be failing here. Run test without failed")
+		}
+	}
+	began, report := time.Now(), TestReport{Failures: []Failure{}}
+	var failures []error
+	for _, scope := range scopes {
+		if ctx.Err() != nil {
+			break
+		}
+		if err := s.testScope(ctx, scope, r, &report); err != nil && ctx.Err() == nil {
+			failures = append(failures, err)
+			report.Errors = append(report.Errors, s.Title(scope)+": "+err.Error())
+		}
+	}
+	if len(failures) == len(scopes) {
+		return TestReport{}, failures[0]
+	}
+	report.Problems = problems.Sorted(report.Problems)
+	report.Seconds = time.Since(began).Round(10 * time.Millisecond).Seconds()
+	report.Stopped = ctx.Err() != nil
+	clean := report.Failed+report.Crashed+report.TimedOut+len(report.NotBuilt)+len(report.Errors) == 0 && !report.Stopped
+	report.NothingMatched = clean && report.Passed+report.Skipped == 0
+	report.OK = clean && !report.NothingMatched
+	return report, nil
+}
+
+func (s *Service) testScope(ctx context.Context, scope Scope, r TestRequest, report *TestReport) error {
+	caller.Progress(ctx, "testing "+s.Title(scope))
+	run := &TestRun{TestRequest: r, Report: report, tallies: map[Case]*tally{}}
+	if r.Failed {
+		run.Only = s.failing.in(scope)
+	}
+	gaps := func() int { return len(report.NotBuilt) + len(report.Errors) + len(report.CutShort) }
+	before := gaps()
+	err := scope.Ecosystem.Test(ctx, scope, run)
+	whole := err == nil && gaps() == before && r.Filter == "" && r.Skip == "" && len(r.Args) == 0
+	wasFailing, fixed := s.failing.update(scope, run.tallies, whole)
+
+	report.Fixed = append(report.Fixed, fixed...)
+	counts := map[Outcome]*int{
+		Passed: &report.Passed, Skipped: &report.Skipped, Failed: &report.Failed, Crashed: &report.Crashed, TimedOut: &report.TimedOut,
+	}
+	for _, t := range run.tallies {
+		if t.runs > 0 && !t.group {
+			*counts[t.outcome]++
+		}
+	}
+	for _, c := range run.order {
+		if t := run.tallies[c]; t.failure != nil {
+			if t.failure.New = !wasFailing[c]; t.runs > 1 {
+				t.failure.Runs, t.failure.FailedRuns = t.runs, t.failed
+			}
+			report.Failures = append(report.Failures, *t.failure)
+		}
+	}
+	return err
+}
