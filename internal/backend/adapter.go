@@ -37,10 +37,12 @@ type Adapter struct {
 	// CallPrefix goes before an expression that calls or assigns, whose error then matches NeedsCall.
 	CallPrefix string  `toml:"call_prefix"`
 	NeedsCall  Pattern `toml:"needs_call"`
+	// CallStopped matches the error of such a call that a breakpoint has interrupted.
+	CallStopped Pattern `toml:"call_stopped"`
 	// CutMark ends a value that the adapter has cut short, and would give whole on request.
-	CutMark string `toml:"cut_mark"`
-	// Tidy shortens the adapter's values, errors and names, rule by rule.
-	Tidy []Rewrite `toml:"tidy"`
+	CutMark    string   `toml:"cut_mark"`
+	Tidy       Rewrites `toml:"tidy"`        // shortens its errors and the names of threads
+	TidyValues Rewrites `toml:"tidy_values"` // shortens its values, apart from the strings in them
 
 	// Preamble matches, from a function's name on, the text before its first statement. It is for an
 	// adapter in which a breakpoint on the header stops at the definition and not at a call.
@@ -64,21 +66,24 @@ type Probe struct {
 type Trace struct {
 	Env []string `toml:"env"` // for a trace that stops the program, unless the call sets the same
 	// Depth is an expression whose magnitude is the same throughout a call, and larger in its callees.
-	Depth   string  `toml:"depth"`
-	Entry   Pattern `toml:"entry"`   // matches a line on which a function may start
-	Header  Pattern `toml:"header"`  // captures, from that line on, its declaration up to its body
-	Closure Pattern `toml:"closure"` // captures, on that line, the variable that a closure is given to
-	Beyond  Pattern `toml:"beyond"`  // matches an instruction after the last of a function's body
-	Return  Pattern `toml:"return"`  // matches the instruction that returns
-	Jump    Pattern `toml:"jump"`    // matches an instruction that computes nothing
-	Unnamed Pattern `toml:"unnamed"` // matches the variable of a result that has no name
-	Named   Pattern `toml:"named"`   // captures the list of results in a function's header
+	Depth string `toml:"depth"`
+	// OwnRun is a condition that is false inside a call which an expression has made.
+	OwnRun   string  `toml:"own_run"`
+	Entry    Pattern `toml:"entry"`    // matches a line on which a function may start
+	Header   Pattern `toml:"header"`   // captures, from that line on, its declaration up to its body
+	Closure  Pattern `toml:"closure"`  // captures, on that line, the variable that a closure is given to
+	Beyond   Pattern `toml:"beyond"`   // matches an instruction after the last of a function's body
+	Return   Pattern `toml:"return"`   // matches the instruction that returns
+	Epilogue Pattern `toml:"epilogue"` // matches an instruction before that, which is safer to stop at
+	Jump     Pattern `toml:"jump"`     // matches an instruction that computes nothing
+	Unnamed  Pattern `toml:"unnamed"`  // matches the variable of a result that has no name
+	Named    Pattern `toml:"named"`    // captures the list of results in a function's header
 	// LogError captures the error in a logpoint's cell whose expression failed.
 	LogError Pattern `toml:"log_error"`
 }
 
-// Rewrite replaces each match of a pattern, as regexp.Regexp.ReplaceAllString does.
-type Rewrite struct {
+// Rewrites are rules that each replace a pattern, as regexp.Regexp.ReplaceAllString does.
+type Rewrites []struct {
 	From Pattern `toml:"from"`
 	To   string  `toml:"to"`
 }
@@ -109,9 +114,9 @@ func (p Pattern) Find(s string) string {
 	return ""
 }
 
-// Tidied applies the Tidy rules.
-func (a *Adapter) Tidied(s string) string {
-	for _, rule := range a.Tidy {
+// Apply applies the rules in order.
+func (rules Rewrites) Apply(s string) string {
+	for _, rule := range rules {
 		s = rule.From.re.ReplaceAllString(s, rule.To)
 	}
 	return s

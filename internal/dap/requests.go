@@ -73,10 +73,10 @@ func (c *Client) SetBreakpoints(path string, list []dap.SourceBreakpoint) Call[d
 }
 
 // SetInstructionBreakpoints replaces the breakpoints at addresses.
-func (c *Client) SetInstructionBreakpoints(addresses []string) Call[None] {
+func (c *Client) SetInstructionBreakpoints(addresses []string, condition string) Call[None] {
 	list := make([]dap.InstructionBreakpoint, len(addresses))
 	for i, address := range addresses {
-		list[i].InstructionReference = address
+		list[i] = dap.InstructionBreakpoint{InstructionReference: address, Condition: condition}
 	}
 	return send[None](c, "setInstructionBreakpoints", dap.SetInstructionBreakpointsArguments{Breakpoints: list})
 }

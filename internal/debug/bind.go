@@ -138,7 +138,7 @@ func (ses *session) send(ctx context.Context, l *link, path string, list []break
 func (l *link) judge(b breakpoint, verdict protocol.Breakpoint) binding {
 	bound := binding{state: Bound, path: b.file.Abs, line: b.line}
 	if !verdict.Verified {
-		bound.state, bound.why = Unbound, l.row.Tidied(verdict.Message)
+		bound.state, bound.why = Unbound, l.row.Tidy.Apply(verdict.Message)
 		return bound
 	}
 	if verdict.Line > 0 {

@@ -133,7 +133,7 @@ func (s *Service) Threads(ctx context.Context, id string) ([]Thread, error) {
 	body, err := v.link.Threads().Wait(ctx)
 	threads := make([]Thread, len(body.Threads))
 	for i, raw := range body.Threads {
-		threads[i] = Thread{ID: raw.Id, Name: shortName(v.link.row.Tidied(raw.Name)), Current: raw.Id == v.stop.thread}
+		threads[i] = Thread{ID: raw.Id, Name: v.link.row.Tidy.Apply(raw.Name), Current: raw.Id == v.stop.thread}
 		if i < limits.Threads || threads[i].Current {
 			if frames, _ := s.stack(ctx, v.link, raw.Id, limits.Frames); len(frames) > 0 {
 				threads[i].Frame = &frames[max(firstOwn(frames), 0)]

@@ -232,5 +232,5 @@ func exited(code int) End {
 
 // reason words an adapter's error, briefly.
 func (l *link) reason(err error) string {
-	return text.Clip(lastLine(l.row.Tidied(err.Error())), 300)
+	return text.Clip(lastLine(l.row.Tidy.Apply(err.Error())), 300)
 }

@@ -75,7 +75,10 @@ func (r adapterReader) convert(variables []protocol.Variable) []Value {
 	return values
 }
 
-var cutString = regexp.MustCompile(`^(".*)\.\.\.\+(\d+) more"$`)
+var (
+	cutString     = regexp.MustCompile(`^(".*)\.\.\.\+(\d+) more"$`)
+	stringLiteral = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+)
 
 // valueOf tidies a value as the adapter words it.
 func valueOf(row *backend.Adapter, name, shown, kind string, length int) Value {
@@ -87,7 +90,14 @@ func valueOf(row *backend.Adapter, name, shown, kind string, length int) Value {
 	} else if whole, err := strconv.Unquote(shown); err == nil {
 		v.Length = len(whole)
 	} else {
-		v.Text = row.Tidied(shown)
+		// The strings are set aside, so that no rule can change one.
+		literals := stringLiteral.FindAllString(shown, -1)
+		v.Text = stringLiteral.ReplaceAllStringFunc(row.TidyValues.Apply(stringLiteral.ReplaceAllString(shown, `""`)), func(string) (next string) {
+			if len(literals) > 0 {
+				next, literals = literals[0], literals[1:]
+			}
+			return next
+		})
 	}
 	return v
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -68,12 +69,12 @@ func (s *Service) stack(ctx context.Context, l *link, thread, levels int) ([]Fra
 	return frames, err
 }
 
-var receiverMarks = strings.NewReplacer("(*", "", "(", "", ")", "")
+// decoration matches type arguments, the marks around a receiver, and an import path.
+var decoration = regexp.MustCompile(`\[.*\]|\(\*?|\)|^[^\[]*/`)
 
 // shortName turns "example.com/cart.(*Cart).Close" into "cart.Cart.Close", which is a target.
 func shortName(function string) string {
-	function, _, _ = strings.Cut(function, "[")
-	return receiverMarks.Replace(function[strings.LastIndexByte(function, '/')+1:])
+	return decoration.ReplaceAllString(function, "")
 }
 
 func firstOwn(frames []Frame) int {
@@ -125,12 +126,7 @@ func (s *Service) locateStop(ctx context.Context, l *link, event *protocol.Stopp
 	at := &stop{reason: event.Reason, thread: event.ThreadId}
 	at.frames, _ = s.stack(ctx, l, at.thread, limits.Frames) // a stop can be on no thread at all
 	if at.reason == "exception" {
-		// Adapters disagree on which of the two is the kind, and which the message.
-		kind, message := event.Text, event.Description
-		if l.row.KindInDescription {
-			kind, message = message, kind
-		}
-		at.message = text.Clip(strings.TrimSuffix(kind+": "+l.row.Tidied(message), ": "), 600)
+		at.message = l.message(event)
 	} else if at.reason != "pause" {
 		return at
 	}
@@ -145,6 +141,15 @@ func (s *Service) locateStop(ctx context.Context, l *link, event *protocol.Stopp
 	}
 	at.focus = max(firstOwn(at.frames), 0)
 	return at
+}
+
+// message words the exception of a stop.
+func (l *link) message(event *protocol.StoppedEventBody) string {
+	kind, message := event.Text, event.Description
+	if l.row.KindInDescription {
+		kind, message = message, strings.Trim(kind, `"`)
+	}
+	return text.Clip(strings.TrimSuffix(l.row.Tidy.Apply(kind)+": "+message, ": "), 600)
 }
 
 // count finds the breakpoint of a stop, and reports whether its rule on hits lets it stop.

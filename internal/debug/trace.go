@@ -45,7 +45,8 @@ type Trace struct {
 type Traced struct {
 	text.Place
 	Function  bool   `json:"function,omitempty"`
-	Count     int    `json:"count"` // its calls or hits that met the condition
+	Count     int    `json:"count"`           // its calls or hits that met the condition
+	Inner     int    `json:"inner,omitempty"` // likewise, calls of its closures
 	MovedFrom int    `json:"moved_from,omitempty"`
 	Unbound   string `json:"unbound,omitempty"` // why it could never be hit
 }

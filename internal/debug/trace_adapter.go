@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -80,7 +81,7 @@ func (t *table) recordLog(message string) bool {
 	for i, cell := range cells[2:] {
 		v := valueOf(row, t.Expressions[i], cell, "", 0)
 		if failure := row.Trace.LogError.Find(cell); failure != "" {
-			v = Value{Name: v.Name, Error: row.Tidied(failure)}
+			v = Value{Name: v.Name, Error: row.Tidy.Apply(failure)}
 		}
 		e.Values = append(e.Values, v)
 	}
@@ -97,13 +98,13 @@ func (f *follower) arm(ctx context.Context) (bool, error) {
 			if at.isBlank(line) || f.Calls && !f.row.Trace.Entry.Matches(at.file.Line(line)) {
 				continue
 			}
-			one := protocol.SourceBreakpoint{Line: line}
+			one := protocol.SourceBreakpoint{Line: line, Condition: f.guard()}
 			if f.logs {
 				one.LogMessage = f.logMessage(i)
 			}
 			// The adapter's own test of the condition saves a stop.
-			if at.symbol == "" && !hasCall(f.Condition) && f.functionAt(at.file.Abs, line) < 0 {
-				one.Condition = f.Condition
+			if f.Condition != "" && !hasCall(f.Condition) && f.functionAt(at.file.Abs, line) < 0 {
+				one.Condition = strings.TrimPrefix(one.Condition+" && ("+f.Condition+")", " && ")
 			}
 			if !slices.ContainsFunc(byFile[at.file.Abs], func(other protocol.SourceBreakpoint) bool { return other.Line == line }) {
 				byFile[at.file.Abs] = append(byFile[at.file.Abs], one)
@@ -120,7 +121,7 @@ func (f *follower) arm(ctx context.Context) (bool, error) {
 			bound, why := false, ""
 			for n, verdict := range body.Breakpoints[:min(len(body.Breakpoints), len(asked))] {
 				if at.holds(path, asked[n].Line) {
-					bound, why = bound || verdict.Verified, f.row.Tidied(verdict.Message)
+					bound, why = bound || verdict.Verified, f.row.Tidy.Apply(verdict.Message)
 				}
 			}
 			if anyBound = anyBound || bound; !bound && why != "" {
@@ -129,6 +130,14 @@ func (f *follower) arm(ctx context.Context) (bool, error) {
 		}
 	}
 	return anyBound, nil
+}
+
+// guard is the condition that keeps the calls which expressions make out of the trace.
+func (f *follower) guard() string {
+	if hasCall(f.Condition) || slices.ContainsFunc(f.Expressions, hasCall) {
+		return f.row.Trace.OwnRun
+	}
+	return ""
 }
 
 func (at site) holds(path string, line int) bool {
@@ -172,16 +181,17 @@ func (f *follower) survey(ctx context.Context, top protocol.StackFrame, at site)
 			due, seen[line] = seen[line] && traced && f.row.Loop.Matches(at.file.Line(line)), true
 		}
 		if f.row.Trace.Return.Matches(instruction.Instruction) && at.symbol != "" {
+			if i > 0 && f.row.Trace.Epilogue.Matches(code[i-1].Instruction) {
+				instruction = code[i-1]
+			} else if i+1 < len(code) && len(instruction.InstructionBytes) == len("c3") {
+				f.fragile[code[i+1].Address] = true
+			}
 			f.addresses[instruction.Address] = true
 		} else if due && !f.row.Trace.Jump.Matches(instruction.Instruction) {
 			f.addresses[instruction.Address], due = false, false
 		}
 	}
-	var addresses []string
-	for address := range f.addresses {
-		addresses = append(addresses, address)
-	}
-	return f.link.SetInstructionBreakpoints(addresses).Err(ctx)
+	return f.link.SetInstructionBreakpoints(slices.Collect(maps.Keys(f.addresses)), f.guard()).Err(ctx)
 }
 
 // machineCode gives the instructions from an address to the end of its function, each with its line.

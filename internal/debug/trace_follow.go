@@ -24,9 +24,17 @@ type follower struct {
 	paths     map[string]string
 	surveyed  map[string]bool // by function
 	addresses map[string]bool // of instruction breakpoints: whether it is a return
-	stacks    map[int][]activation
-	numbered  int
-	stepping  *activation // the frame whose target line is being stepped over
+	// fragile holds each address that follows a breakpoint on an instruction of one byte. After a call
+	// made there, an adapter may take the thread for having hit that breakpoint, and move it back.
+	fragile  map[string]bool
+	stacks   map[int][]activation
+	numbered int
+	stepping *activation // the frame whose target line is being stepped over
+	// overtaken says that a call in an expression was interrupted by another thread's stop, which is
+	// now the present one.
+	overtaken bool
+	// calling is the stop at which that call was made, until a further stop says that it has ended.
+	calling *moment
 }
 
 // activation is one call on a thread.
@@ -44,6 +52,7 @@ func newFollower(t *table, l *link, logs bool) *follower {
 	return &follower{
 		table: t, link: l, row: l.row, logs: logs,
 		paths: map[string]string{}, surveyed: map[string]bool{}, addresses: map[string]bool{}, stacks: map[int][]activation{},
+		fragile: map[string]bool{},
 	}
 }
 
@@ -60,7 +69,8 @@ type moment struct {
 
 func (f *follower) onStop(ctx context.Context, stop *protocol.StoppedEventBody) error {
 	motion, err := f.read(ctx, stop)
-	if err != nil {
+	if err != nil || f.overtaken {
+		f.overtaken = false
 		return err
 	}
 	return f.link.Move(motion, stop.ThreadId).Err(ctx)
@@ -69,16 +79,25 @@ func (f *follower) onStop(ctx context.Context, stop *protocol.StoppedEventBody) 
 func (f *follower) read(ctx context.Context, stop *protocol.StoppedEventBody) (dap.Motion, error) {
 	stack, _ := f.link.StackTrace(stop.ThreadId, 1).Wait(ctx) // a fatal error may be on no thread
 	if len(stack.StackFrames) == 0 {
+		f.calling = nil
 		return dap.Continue, nil
 	}
 	top := stack.StackFrames[0]
+	if from := f.calling; from != nil && from.thread == stop.ThreadId {
+		if f.calling = nil; from.top.InstructionPointerReference == top.InstructionPointerReference {
+			return dap.Continue, nil
+		}
+	}
 	m := &moment{top: top, path: f.resolve(top.Source), activation: activation{thread: stop.ThreadId, function: top.Name}}
 	returns, known := f.addresses[top.InstructionPointerReference]
 	m.returns = returns
 	function, line := f.functionAt(m.path, top.Line), f.lineAt(m.path, top.Line)
+	if stop.Reason == "exception" && line < 0 {
+		f.record(event{Kind: failure, Text: f.link.message(stop)})
+	}
 	if f.logs { // a logpoint stops only if its condition fails
 		if line >= 0 {
-			f.record(event{Kind: badCondition, Text: f.row.Tidied(stop.Text)})
+			f.record(event{Kind: badCondition, Text: f.row.Tidy.Apply(stop.Text)})
 		}
 		return dap.Continue, nil
 	}
@@ -121,7 +140,7 @@ func (f *follower) hit(ctx context.Context, m *moment, target int) (dap.Motion, 
 	f.numbered++
 	f.record(event{Kind: Hit, Target: target, Call: f.numbered, Line: m.top.Line, Values: f.valuesAt(ctx, m)})
 	// While another thread's step is under way, the adapter takes no second one.
-	if assigns, _ := f.assigned(target); !assigns || f.stepping != nil {
+	if assigns, _ := f.assigned(target); !assigns || f.stepping != nil || f.overtaken {
 		return dap.Continue, nil
 	}
 	from := m.activation
@@ -263,23 +282,35 @@ func (f *follower) holdsAt(ctx context.Context, m *moment) bool {
 	return *m.holds
 }
 
+// notCalled fills the cell of an expression that could not be called at one stop.
+const notCalled = "not callable at this stop"
+
 // evaluate sends all expressions before it waits for one. Those that call come after, one by one.
 func (f *follower) evaluate(ctx context.Context, m *moment, expressions []string) []Value {
+	values := make([]Value, len(expressions))
+	if f.overtaken { // the frame is gone
+		for i := range values {
+			values[i] = Value{Name: expressions[i], Error: notCalled}
+		}
+		return values
+	}
 	calls := make([]dap.Call[protocol.EvaluateResponseBody], len(expressions))
 	for i, expression := range expressions {
 		calls[i] = f.link.Evaluate(m.top.Id, expression, true)
 	}
-	values := make([]Value, len(expressions))
 	for i, call := range calls {
 		values[i], _, _ = f.link.result(ctx, expressions[i], call) // the next motion shows a lost adapter
 	}
 	for i, v := range values {
 		switch {
 		case !f.row.NeedsCall.Matches(v.Error):
-		case m.returns: // the frame has been torn down
-			values[i].Error = "it cannot be called at a return"
+		case m.returns || f.calling != nil || f.fragile[m.top.InstructionPointerReference]:
+			values[i].Error = notCalled
 		default:
 			values[i], _, _ = f.link.result(ctx, v.Name, f.link.Evaluate(m.top.Id, f.row.CallPrefix+v.Name, true))
+			if f.overtaken = f.row.CallStopped.Matches(values[i].Error); f.overtaken {
+				values[i].Error, f.calling = notCalled, m
+			}
 		}
 	}
 	return values

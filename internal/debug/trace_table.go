@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/vise-ide/vise/internal/text"
@@ -28,6 +29,7 @@ const (
 	afterHit     Kind = "after"
 	unbound      Kind = "unbound"
 	badCondition Kind = "condition"
+	failure      Kind = "failure" // one that ends the program
 )
 
 // Row is one row of a trace. Its JSON field names are a promise.
@@ -84,6 +86,7 @@ type table struct {
 	hits           map[int]openHit   // by call
 	failures       map[string]string // by expression: its latest error, or "" once it has had a value
 	conditionFault string
+	failure        string
 	full           bool
 }
 
@@ -118,6 +121,8 @@ func (t *table) record(e event) {
 		t.targets[e.Target].Unbound = e.Text
 	case badCondition:
 		t.conditionFault = e.Text
+	case failure:
+		t.failure = e.Text
 	case Hit:
 		if t.add(Row{Kind: Hit, Target: e.Target, Line: e.Line, Values: shorten(e.Values, brief)}) {
 			t.targets[e.Target].Count++
@@ -169,11 +174,16 @@ func (t *table) show(c *call) {
 	if !c.shown {
 		t.numbered++
 		c.head.Call = t.numbered
-		if c.shown = t.add(c.head); c.shown {
-			t.targets[c.head.Target].Count++
+		target := &t.targets[c.head.Target]
+		if c.shown = t.add(c.head); c.shown && lastName(c.head.Name) == lastName(target.In) {
+			target.Count++
+		} else if c.shown {
+			target.Inner++
 		}
 	}
 }
+
+func lastName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
 func (c *call) row(kind Kind, line int) Row {
 	return Row{Kind: kind, Target: c.head.Target, Call: c.head.Call, Depth: c.head.Depth, Line: line}
@@ -182,6 +192,12 @@ func (c *call) row(kind Kind, line int) Row {
 // advance closes the line that was running: what differs now is what that line changed.
 func (t *table) advance(c *call, e event) {
 	t.track(e.Values)
+	e.Values = slices.Clone(e.Values)
+	for i, v := range e.Values { // an expression that was not called is taken to be as it was
+		if was, ok := named(c.values, v.Name); ok && v.Error == notCalled {
+			e.Values[i] = was
+		}
+	}
 	if c.line != 0 {
 		row := c.row(Line, c.line)
 		row.Values = changes(c.values, e.Values)
@@ -235,9 +251,12 @@ func (t *table) finish() Trace {
 		}
 	}
 	for _, open := range t.hits {
-		t.unseen(open)
+		t.unseen(&t.rows[open.row])
 	}
 	var notes []string
+	if t.failure != "" {
+		notes = append(notes, "The program failed with "+t.failure)
+	}
 	if t.conditionFault != "" && (len(t.rows) == 0 || t.sites[0].symbol == "") { // in a function, it often names a later variable
 		notes = append(notes, "The condition failed at least once, which counts as false: "+t.conditionFault)
 	}
@@ -250,13 +269,14 @@ func (t *table) finish() Trace {
 }
 
 // unseen marks a hit whose line was never seen to finish.
-func (t *table) unseen(open openHit) {
-	row := &t.rows[open.row]
+func (t *table) unseen(row *Row) {
 	at := t.sites[row.Target]
 	left := t.program.row.Assigns.Find(at.file.Line(at.line))
-	for _, v := range open.values {
-		if text.IndexWord(left, v.Name) >= 0 {
-			row.After = append(row.After, Value{Name: v.Name, Text: "?"})
-		}
+	_, names := t.assigned(row.Target)
+	if len(t.Expressions) == 0 {
+		names = strings.Split(strings.ReplaceAll(left, " ", ""), ",")
+	}
+	for _, name := range names {
+		row.After = append(row.After, Value{Name: name, Text: "?"})
 	}
 }

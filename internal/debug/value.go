@@ -2,6 +2,7 @@ package debug
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,13 +20,31 @@ type Value struct {
 // brief is the size of a value that stands among others.
 const brief = 80
 
-// short cuts the text to about size bytes, and then adds the length.
+var emptyField = regexp.MustCompile(`([{(]|, )(?:\w+(?:: |=)(?:nil|None|""|''|0|false|\[\]|\{\}), )+`)
+
+// short cuts the text to about size bytes, and then adds the length. Of a long record, the empty
+// fields go first, and the cut comes between two fields.
 func (v Value) short(size int) Value {
-	if len(v.Text) > size {
-		v.Text = strings.ToValidUTF8(v.Text[:size], "") + "…"
-		if v.Length > 0 {
-			v.Text += fmt.Sprintf("(len %d)", v.Length)
-		}
+	if len(v.Text) <= size {
+		return v
+	}
+	kept := v.Text
+	if !strings.ContainsAny(kept[:1], `"'`) {
+		kept = emptyField.ReplaceAllString(kept, "$1")
+	}
+	kept = strings.ToValidUTF8(kept[:min(size, len(kept)-1)], "")
+	if at := strings.LastIndexByte(kept, ','); at > size/3 {
+		kept = kept[:at+1]
+	}
+	closer := v.Text[len(v.Text)-1:]
+	if closer == "." && strings.Contains(kept, "{") { // the adapter has cut it too
+		closer = "}"
+	}
+	if v.Text = kept + "…"; strings.Contains(`)]}"'`, closer) {
+		v.Text += closer
+	}
+	if v.Length > 0 {
+		v.Text += fmt.Sprintf("(len %d)", v.Length)
 	}
 	return v
 }
@@ -85,10 +104,14 @@ func narrow(was, now Value) []Value {
 			changed = append(changed, narrow(oldParts[i], inner)...)
 		}
 	}
-	if len(changed) == 0 || len(changed) > mostParts {
+	switch {
+	case len(changed) == 0 || len(changed) > mostParts && now.Length > 0:
 		return []Value{now}
+	case len(changed) > mostParts:
+		rest := Value{Name: now.Name + ".…", Text: fmt.Sprintf("(%d more changed)", len(changed)-mostParts+1)}
+		changed = append(changed[:mostParts-1], rest)
 	}
-	return changed
+	return shorten(changed, max(brief/len(changed), brief/3))
 }
 
 // accessor words the way from a value to one of its parts.

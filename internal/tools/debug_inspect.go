@@ -96,11 +96,8 @@ func (r threadsResult) Word(w *dispatch.Answer) {
 	w.List(len(r.Threads), "thread", "raise budget", func(i int) string {
 		t := r.Threads[i]
 		line := fmt.Sprintf("%d %s", t.ID, t.Name)
-		if t.Frame != nil && t.Frame.In != t.Name {
-			line += ", in " + t.Frame.In
-		}
 		if t.Frame != nil {
-			line += " " + t.Frame.String()
+			line += fmt.Sprintf(" in %s %s", t.Frame.In, t.Frame.Place)
 		}
 		if t.Current {
 			line += " (current)"

@@ -59,7 +59,7 @@ func (r debugTraceResult) Word(w *dispatch.Answer) {
 		w.Line("%s Output: %s", ending, output)
 	} else if output != "" {
 		w.Line("%s Output:", ending)
-		w.Within(max(outputRoom, w.Room()/3), func() { w.Tail(output, fmt.Sprintf("output id=%q", r.Job)) })
+		w.Within(max(outputRoom, w.Room()/3), func() { w.Tail(output, fmt.Sprintf("output id=%q from=0", r.Job)) })
 	} else {
 		w.Line("%s", ending)
 	}
@@ -75,6 +75,8 @@ func (r debugTraceResult) wordTarget(t debug.Traced) string {
 	switch {
 	case t.Unbound != "":
 		return fmt.Sprintf("%s did not bind: %s.", name, t.Unbound)
+	case t.Inner > 0:
+		return fmt.Sprintf("%s of %s, and %d of functions inside it.", text.Count(t.Count, noun), name, t.Inner)
 	case t.Count == 0 && r.filtered:
 		return fmt.Sprintf("%s %s with the condition true.", name, never)
 	case t.Count == 0 && r.Limited:

@@ -66,7 +66,7 @@ func (r sessionResult) Word(w *dispatch.Answer) {
 		w.Line("New output: %s", output)
 	} else if output != "" {
 		w.Line("New output:")
-		w.Within(max(w.Room()/4, 300), func() { w.Tail(output, fmt.Sprintf("output id=%q match=.", r.Session)) })
+		w.Within(max(w.Room()/4, 300), func() { w.Tail(output, fmt.Sprintf("output id=%q from=0", r.Session)) })
 	}
 }
 
@@ -128,7 +128,7 @@ func wordValues(w *dispatch.Answer, label string, values []debug.Value) {
 	line := pairs(values[:shown], "  ")
 	if shown < len(values) {
 		line += fmt.Sprintf("  [%d more: debug_inspect show=locals]", len(values)-shown)
-	} else if strings.Contains(line, "…(len ") {
+	} else if strings.Contains(line, "(len ") {
 		line += "  [debug_inspect expression=NAME gives more]"
 	}
 	w.Line("%s: %s", label, line)

@@ -132,7 +132,7 @@ class Call:
             parent=getattr(outer and outer.f_trace, "number", 0),
             target=self.whole,
             line=code.co_firstlineno,
-            text=code.co_name,
+            text=getattr(code, "co_qualname", code.co_name).rpartition("<locals>.")[2],
             holds=trace.holds(frame),
             args=[values.record(name, scope[name]) for name in code.co_varnames[:count] if name in scope],
             values=trace.observe(frame, trace.expressions) if trace.expressions else [],

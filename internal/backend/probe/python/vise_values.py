@@ -79,6 +79,8 @@ def atom(value: Any, size: int) -> str | None:
         return f"<module {vars(value).get('__name__')}>"
     if kind in (types.FunctionType, types.BuiltinFunctionType, types.GeneratorType, types.CoroutineType):
         return f"<{kind.__name__} {value.__qualname__}>"
+    if kind.__module__ == "_asyncio":
+        return f"<{kind.__name__} {value._state.lower()}>"
     if kind is types.MethodType:
         return describe(value.__func__)
     if kind.__module__ in PLAIN and kind.__repr__ is not object.__repr__ or kind.__module__ == "numpy" and not value.dtype.hasobject:
