@@ -42,7 +42,7 @@ def restore_path(first: str, pythonpath: str) -> None:
         os.environ["PYTHONPATH"] = pythonpath
 
     def is_own(name: str) -> bool:
-        stems = [os.path.join(entry, name) for entry in entries]
+        stems = [os.path.join(entry, name) for entry in [*entries, os.getcwd()]]  # a test runner adds the last
         return any(os.path.isfile(stem + ".py") or os.path.isfile(os.path.join(stem, "__init__.py")) for stem in stems)
 
     # The debugger keeps its references to the library's modules; the program imports its own.
@@ -66,8 +66,6 @@ def print_uncaught(kind: type[BaseException], error: BaseException, trace: Trace
 
 def main() -> None:
     pythonpath, module, script, *args = sys.argv[1:]
-    sys.dont_write_bytecode = True
-    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"
     sys.excepthook = print_uncaught
     order = os.path.join(HERE, "trace.json")
     if os.path.exists(order):
