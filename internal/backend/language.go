@@ -33,6 +33,8 @@ type Language struct {
 	Outside []string `toml:"outside"`
 	// Constraints names the built-in rule by which a source file can be left out of the build.
 	Constraints string `toml:"constraints"`
+	// Dynamic says that code need not declare its types, so a server cannot resolve every name.
+	Dynamic bool `toml:"dynamic"`
 	// FolderIsProject makes each folder a project where no root file is above it. Otherwise the
 	// whole workspace is one.
 	FolderIsProject bool `toml:"folder_is_project"`

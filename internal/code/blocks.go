@@ -28,7 +28,7 @@ func statements(doc *text.Doc, comment string) []statement {
 			all = append(all, statement{first: n, indent: len(text.Indent(line))})
 		}
 		all[len(all)-1].last = n
-		continued = scan.line(line, comment)
+		continued = scan.line(line, comment, func(int) {})
 	}
 	return all
 }
@@ -38,8 +38,9 @@ type bracketScanner struct {
 	quote string // of the string that is open
 }
 
-// line scans one line, and reports whether the statement goes on below it.
-func (s *bracketScanner) line(line, comment string) bool {
+// line scans one line, and reports whether the statement goes on below it. It calls plain with the
+// offset of each byte that is no bracket and is in no string or comment.
+func (s *bracketScanner) line(line, comment string, plain func(int)) bool {
 	for i := 0; i < len(line); i++ {
 		switch rest, c := line[i:], line[i]; {
 		case c == '\\':
@@ -60,6 +61,8 @@ func (s *bracketScanner) line(line, comment string) bool {
 			s.depth++
 		case c == ')' || c == ']' || c == '}':
 			s.depth = max(s.depth-1, 0)
+		default:
+			plain(i)
 		}
 	}
 	if len(s.quote) == 1 {

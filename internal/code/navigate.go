@@ -43,6 +43,7 @@ func (r Relation) inbound() bool { return r == References || r == Callers || r =
 type Found struct {
 	Symbol  string
 	Places  []text.Place
+	Maybe   []text.Place // uses of the name that the server cannot tie to any symbol
 	Docs    string
 	Partial string // why places may be missing
 }
@@ -58,6 +59,7 @@ type query struct {
 	word   string
 
 	holders []string // the files of the language that hold the word, for an inbound relation
+	maybe   []lsp.Location
 	gaps    []string
 }
 
@@ -92,7 +94,7 @@ func (s *Service) Navigate(ctx context.Context, target text.Target, to Relation)
 	if err != nil {
 		return Found{}, fmt.Errorf("%s at %s: %w", found.Symbol, q.file.Place(q.pos), err)
 	}
-	found.Places, found.Partial = q.places(ctx, locations), strings.Join(q.gaps, "; ")
+	found.Places, found.Maybe, found.Partial = q.places(ctx, locations), q.places(ctx, q.maybe), strings.Join(q.gaps, "; ")
 	return found, nil
 }
 
@@ -161,13 +163,17 @@ func (q *query) hover(ctx context.Context) (docs string, err error) {
 	return strings.TrimSpace(docs), err
 }
 
+func (q *query) findHolders(ctx context.Context) error {
+	all, _, err := q.mentions.find(ctx, q.word)
+	q.holders = slices.DeleteFunc(all, func(path string) bool { return !q.lang.IsSource(path) })
+	return err
+}
+
 // everywhere asks each project that could use the symbol, and notes the files that none can see.
 func (q *query) everywhere(ctx context.Context) ([]lsp.Location, error) {
-	all, _, err := q.mentions.find(ctx, q.word)
-	if err != nil {
+	if err := q.findHolders(ctx); err != nil {
 		return nil, err
 	}
-	q.holders = slices.DeleteFunc(all, func(path string) bool { return !q.lang.IsSource(path) })
 	own := q.projectOf(ctx, q.lang, q.file.Abs)
 	holding, byProject := q.group(ctx, q.lang, q.holders)
 	others := slices.DeleteFunc(holding, func(p project) bool { return p == own })
@@ -190,11 +196,15 @@ func (q *query) everywhere(ctx context.Context) ([]lsp.Location, error) {
 			q.gaps = append(q.gaps, fmt.Sprintf("%s not searched", text.Count(len(others)+1-i, "more project")))
 			break
 		}
-		if i > 0 {
-			more, err := q.in(ctx, p)
-			if found = append(found, more...); err != nil {
-				q.gaps = append(q.gaps, fmt.Sprintf("in %s, %v", q.roots.Path(p.dir).Shown, err))
-			}
+		var more, maybe []lsp.Location
+		if err = nil; i > 0 {
+			more, err = q.in(ctx, p)
+		}
+		if found = append(found, more...); err == nil && q.to != Implementations {
+			maybe, err = q.unresolved(ctx, p, found)
+		}
+		if q.maybe = append(q.maybe, maybe...); err != nil {
+			q.gaps = append(q.gaps, fmt.Sprintf("in %s, %v", q.roots.Path(p.dir).Shown, err))
 		}
 	}
 	if reason := own.excluded(ctx, q.file.Abs); reason != "" {

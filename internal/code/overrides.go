@@ -14,15 +14,13 @@ import (
 // overrides finds implementations where the server cannot: the subclasses of a class, or their
 // versions of a method. A subclass is a class whose header refers to the base.
 func (q *query) overrides(ctx context.Context, p project) ([]lsp.Location, error) {
-	definition := *q
-	definition.to = Definition
-	defined, err := definition.in(ctx, p)
+	file, declared, err := q.declaration(ctx, p)
 	if err != nil {
 		return nil, err
 	}
 	var base class
-	if len(defined) > 0 {
-		base = q.classAt(ctx, defined[0])
+	if declared != nil {
+		base = q.classAt(ctx, lsp.Location{Path: file.Abs, Pos: declared.NamePos})
 	}
 	if base.Symbol == nil {
 		return nil, errors.New("it is not a class or a member of one, so it has no implementations")
@@ -44,7 +42,7 @@ func (q *query) overrides(ctx context.Context, p project) ([]lsp.Location, error
 			}
 			seen[sub.Symbol], queue = true, append(queue, sub)
 			members := slices.DeleteFunc(slices.Clone(sub.Children), func(m *Symbol) bool { return m.Word() != q.word })
-			if defined[0].Pos == base.NamePos {
+			if declared == base.Symbol {
 				members = []*Symbol{sub.Symbol}
 			}
 			for _, member := range members {
@@ -81,14 +79,17 @@ func (q *query) classAt(ctx context.Context, at lsp.Location) class {
 
 func (q *query) subclasses(ctx context.Context, p project, base class) ([]class, error) {
 	uses := *q
-	uses.to, uses.file, uses.pos = References, base.file, base.NamePos
-	var err error
-	if uses.holders, _, err = q.mentions.find(ctx, base.Word()); err != nil {
+	uses.to, uses.file, uses.pos, uses.word = References, base.file, base.NamePos, base.Word()
+	if err := uses.findHolders(ctx); err != nil {
 		return nil, err
 	}
 	references, err := uses.in(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	unreachable, err := uses.unresolved(ctx, p, references)
 	var found []class
-	for _, at := range references {
+	for _, at := range append(references, unreachable...) {
 		if c := q.classAt(ctx, at); c.Symbol != nil && c.namesBaseAt(at.Pos) {
 			found = append(found, c)
 		}

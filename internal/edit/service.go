@@ -86,4 +86,4 @@ func (s *Service) run(ctx context.Context, set Set, end phase, begin func([]File
 }
 
 // unwritten adds to an error the assurance that it left the files alone.
-func unwritten(err error) error { return fmt.Errorf("%w\nNothing was written", err) }
+func unwritten(err error) error { return fmt.Errorf("%w\nNothing was written.", err) }

@@ -70,6 +70,13 @@ func IsWordRune(r rune) bool {
 	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)
 }
 
+// IsWhole reports whether a word between two texts is a whole identifier.
+func IsWhole(before, after string) bool {
+	last, _ := utf8.DecodeLastRuneInString(before)
+	next, _ := utf8.DecodeRuneInString(after)
+	return !IsWordRune(last) && !IsWordRune(next)
+}
+
 // IndexWord finds the first place where word stands in s as a whole identifier, or -1.
 func IndexWord(s, word string) int {
 	for from := 0; word != ""; {
@@ -78,9 +85,7 @@ func IndexWord(s, word string) int {
 			break
 		}
 		at += from
-		before, _ := utf8.DecodeLastRuneInString(s[:at])
-		after, _ := utf8.DecodeRuneInString(s[at+len(word):])
-		if !IsWordRune(before) && !IsWordRune(after) {
+		if IsWhole(s[:at], s[at+len(word):]) {
 			return at
 		}
 		from = at + len(word)

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/caller"
@@ -25,13 +26,14 @@ type navigateResult struct {
 	Symbol  string        `json:"symbol"`
 	To      code.Relation `json:"to"`
 	Places  []text.Place  `json:"places"`
+	Maybe   []text.Place  `json:"maybe,omitempty"` // uses of the name whose meaning is unknown
 	Docs    string        `json:"docs,omitempty"`
 	Partial string        `json:"partial,omitempty"` // why places may be missing
 }
 
 func navigate(ctx context.Context, ws *workspace.Workspace, a navigateArgs) (navigateResult, error) {
 	found, err := ws.Code.Navigate(ctx, a.Target, a.To)
-	return navigateResult{found.Symbol, a.To, found.Places, found.Docs, found.Partial}, err
+	return navigateResult{found.Symbol, a.To, found.Places, found.Maybe, found.Docs, found.Partial}, err
 }
 
 func (r navigateResult) Word(w *dispatch.Answer) {
@@ -47,7 +49,15 @@ func (r navigateResult) Word(w *dispatch.Answer) {
 	case single && len(r.Places) == 1:
 		w.Line("The %s of %s is at %s  %s", noun, r.Symbol, r.Places[0], r.Places[0].Source)
 	default:
-		w.Line("%s has %s%s", r.Symbol, text.Count(len(r.Places), noun), partial(r.Partial))
-		w.Places(r.Places, noun, "raise budget")
+		count := text.Count(len(r.Places), noun)
+		if len(r.Maybe) > 0 {
+			count += fmt.Sprintf(", and maybe %d more", len(r.Maybe))
+		}
+		w.Line("%s has %s%s", r.Symbol, count, partial(r.Partial))
+		w.Within(w.Room()-min(len(r.Maybe)*200, w.Room()/4), func() { w.Places(r.Places, noun, "raise budget") })
+		if len(r.Maybe) > 0 {
+			w.Line("Maybe, as the language server cannot tell what the name means here:")
+			w.Places(r.Maybe, "use", "raise budget")
+		}
 	}
 }
