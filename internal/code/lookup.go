@@ -177,7 +177,9 @@ func (s *Service) noSymbol(ctx context.Context, t text.Target, seen []declaratio
 		}
 	}
 	hint := "`search kind=symbol` finds one by part of its name; a local or a library's symbol is named by path:line:col"
-	if near := text.Nearest(t.Symbol, names); near != "" && near != t.Symbol {
+	if same := s.namesakes(t.Raw); len(same) > 0 {
+		hint = "Did you mean " + text.Some(same, 5) + "?"
+	} else if near := text.Nearest(t.Symbol, names); near != "" && near != t.Symbol {
 		hint = "Did you mean " + near + "?"
 	} else if len(sameWord) > 0 && t.Line == 0 {
 		hint = "Did you mean " + text.Some(sameWord, 5) + "?"

@@ -51,17 +51,26 @@ func (w *Answer) Within(size int, write func()) {
 // Fit writes as many of n items as there is room for, each whole, and gives their number. It leaves
 // room for the caller's note on the rest. Only a first item that is too long by itself is shortened.
 func (w *Answer) Fit(n int, item func(i int) string) int {
-	for i := range n {
-		line, room := text.Displayed(item(i)), w.Room()-1
-		if i < n-1 || len(line) > room {
-			room -= noteRoom
-		}
-		if len(line) > room && (i > 0 || room < leastClip) {
-			return i
-		}
-		w.put(text.Clip(line, room))
+	var lines []string
+	room := w.Room()
+	for i := 0; i < n && room >= 0; i++ {
+		lines = append(lines, text.Displayed(item(i)))
+		room -= len(lines[i]) + 1
 	}
-	return n
+	if room < 0 {
+		for ; len(lines) > 1 && room < noteRoom; lines = lines[:len(lines)-1] {
+			room += len(lines[len(lines)-1]) + 1
+		}
+		if size := w.Room() - noteRoom - 1; len(lines[0]) > size && size < leastClip {
+			return 0
+		} else if len(lines) == 1 {
+			lines[0] = text.Clip(lines[0], size)
+		}
+	}
+	for _, line := range lines {
+		w.put(line)
+	}
+	return len(lines)
 }
 
 // List writes as many of n items as there is room for, and counts the rest.

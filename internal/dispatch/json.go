@@ -7,7 +7,8 @@ import (
 )
 
 // fitJSON gives a result as one JSON object within the budget. It shortens the longest list or
-// string until the whole fits, and a "cut" field counts the items or bytes that each field lost.
+// string until the whole fits, and a "cut" field counts the items (NAME) or bytes (NAME_bytes) that
+// each field lost.
 func fitJSON(result Result, notice string, budget int) string {
 	whole := marshal(result)
 	if len(whole) <= budget && notice == "" {
@@ -64,7 +65,7 @@ func shrink(name string, value any, excess int, cut map[string]int) (any, bool) 
 			return v, false
 		}
 		kept := strings.ToValidUTF8(v[:max(len(v)-excess, len(v)/2, shortest)], "")
-		cut[name] += len(v) - len(kept)
+		cut[name+"_bytes"] += len(v) - len(kept)
 		return kept, true
 	case []any:
 		if len(v) == 1 {
