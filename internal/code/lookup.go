@@ -86,12 +86,10 @@ func matching(all []declaration, name string, line int) []declaration {
 		if line != 0 && (line < d.Range.Start.Line || line > d.Range.End.Line) {
 			continue
 		}
-		if d.Name == name {
+		if d.Name == name || hasTail(name, d.Name) && d.isIn(name[:len(name)-len(d.Name)-1]) {
 			whole = append(whole, d)
 		} else if hasTail(d.Name, name) {
 			tails = append(tails, d)
-		} else if hasTail(name, d.Name) && d.isIn(name[:len(name)-len(d.Name)-1]) {
-			whole = append(whole, d)
 		}
 	}
 	if len(whole) > 0 {
