@@ -87,7 +87,7 @@ func looseFiles(file string) []string {
 	pkg, _ := build.ImportDir(filepath.Dir(file), 0)
 	for _, name := range pkg.GoFiles {
 		other := filepath.Join(pkg.Dir, name)
-		if own, _ := functions(project.Source(other)); other != file && own == "main" && !(isMain(other) && isMain(file)) {
+		if own, _ := functions(project.Source(other)); other != file && own == "main" && (!isMain(other) || !isMain(file)) {
 			list = append(list, other)
 		}
 	}
