@@ -24,7 +24,7 @@ import (
 type Ecosystem interface {
 	Language() *backend.Language
 	// Root gives the folder of the project that the code in dir belongs to, no higher than top, and
-	// whether a project file says so.
+	// whether a project file says so. It gives "" for installed code, which is in no project.
 	Root(dir, top string) (root string, declared bool)
 	// IsTest reports whether a source file has the name of one that holds tests.
 	IsTest(path string) bool

@@ -122,7 +122,7 @@ func (h Host) ScopesOf(ctx context.Context, e Ecosystem, path string) []Scope {
 		scope, seen := byDir[dir]
 		if !seen && !language.IsOutside(path, file) && !isHidden(path, dir) {
 			root, declared := e.Root(dir, top)
-			if byRoot[root] == nil {
+			if byRoot[root] == nil && root != "" {
 				byRoot[root] = &Scope{Ecosystem: e, Root: root, Path: path, declared: declared}
 				if roots.Within(path, root) {
 					byRoot[root].Path = root
@@ -146,7 +146,7 @@ func (h Host) ScopesOf(ctx context.Context, e Ecosystem, path string) []Scope {
 // ScopeOfFile gives the scope of one file, taken as a source of the ecosystem.
 func (h Host) ScopeOfFile(ctx context.Context, e Ecosystem, path string) Scope {
 	root, declared := e.Root(filepath.Dir(path), h.top(ctx, path))
-	return Scope{Ecosystem: e, Root: root, Path: path, Sources: []string{path}, declared: declared}
+	return Scope{Ecosystem: e, Root: cmp.Or(root, filepath.Dir(path)), Path: path, Sources: []string{path}, declared: declared}
 }
 
 // top is the allowed directory that holds a path. No project reaches above it.

@@ -59,7 +59,7 @@ func (r testResult) Word(w *dispatch.Answer) {
 		w.Line("Still running when it ended: %s", text.Some(r.Unfinished, 10))
 	}
 	if len(r.CutShort) > 0 {
-		w.Line("The process died, so any later tests did not run: %s", text.Some(slices.Compact(slices.Clone(r.CutShort)), 5))
+		w.Line("Any later tests in %s did not run; skip gets past the one that ended it.", text.Some(slices.Compact(slices.Clone(r.CutShort)), 5))
 	}
 	if len(r.NotBuilt) > 0 {
 		w.Line("Did not build: %s", text.Some(r.NotBuilt, 5))

@@ -150,7 +150,8 @@ func (b *builder) failure(ctx context.Context, output string) {
 		b.report.Errors = append(b.report.Errors, project.Ending(output))
 	}
 	b.report.Problems = append(b.report.Problems, slices.DeleteFunc(found, func(p problems.Problem) bool {
-		if note := "the compiler stopped after ten errors, at " + p.Path; p.Message == tooMany && !slices.Contains(b.report.Partial, note) {
+		const note = "the compiler stops at ten errors in a package"
+		if p.Message == tooMany && !slices.Contains(b.report.Partial, note) {
 			b.report.Partial = append(b.report.Partial, note)
 		}
 		return p.Message == tooMany

@@ -100,7 +100,7 @@ func (s *stream) frames(ctx context.Context, stack string) []text.Place {
 // fail records a failure. One with no place of its own gets that of its test.
 func (s *stream) fail(ctx context.Context, p *pkgRun, t *testState, f project.Failure) {
 	c, file := project.Case{Suite: p.dir, Name: t.name}, ""
-	if f.Test = "package " + s.Shown(p.dir); t.name != "" {
+	if f.Test = "package " + s.packageName(p.dir); t.name != "" {
 		f.Test, file = s.name(ctx, c)
 	}
 	if f.Path == "" && file != "" {
@@ -157,7 +157,7 @@ func (s *stream) died(ctx context.Context, p *pkgRun) {
 		}
 		s.fail(ctx, p, t, f)
 	}
-	s.run.Report.CutShort = append(s.run.Report.CutShort, "package "+s.Shown(p.dir))
+	s.run.Report.CutShort = append(s.run.Report.CutShort, "package "+s.packageName(p.dir))
 }
 
 // silentDeath words a death with no panic. With -json, the go command passes on no exit code.

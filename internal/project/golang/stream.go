@@ -224,7 +224,7 @@ func (s *stream) finish(ctx context.Context, p *pkgRun, ev event) {
 	switch {
 	case ev.FailedBuild != "" || p.notBuilt:
 		s.unexplained = s.unexplained || ev.FailedBuild == ""
-		s.run.DidNotBuild(p.dir, s.Shown(p.dir))
+		s.run.DidNotBuild(p.dir, s.packageName(p.dir))
 	case ev.Action == "fail" && !p.completed:
 		s.died(ctx, p)
 	case ev.Action == "fail" && !p.anyFailed: // such as a leak check in TestMain

@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -139,11 +140,19 @@ func (t *tester) goTest(ctx context.Context, dir, packages string, names []strin
 			return errors.New(project.Ending(fmt.Sprintf("go test %s\n%s", exit, stderr)))
 		}
 		t.run.Report.Problems = append(t.run.Report.Problems, found...)
-		t.run.DidNotBuild(dir, t.Shown(dir))
+		t.run.DidNotBuild(dir, t.packageName(dir))
 	case s.unexplained: // before Go 1.24, a build's errors are no events
 		s.buildFailed(ctx, stderr)
 	}
 	return nil
+}
+
+// packageName names a package by its folder, or where that would be ".", by its import path.
+func (t *tester) packageName(dir string) string {
+	if t.Shown(dir) == "." && dir == t.module.dir {
+		return cmp.Or(t.module.path, ".")
+	}
+	return t.Shown(dir)
 }
 
 var funcLine = regexp.MustCompile(`(?m)^func ((?:Test|Benchmark|Fuzz|Example)[\pL\pN_]*) ?\(`)

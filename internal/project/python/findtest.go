@@ -122,7 +122,7 @@ func (e *Ecosystem) collect(ctx context.Context, root string, paths []string) ([
 		case "collected":
 			tests = append(tests, ev)
 		case "broken":
-			broken = append(broken, e.problem(ctx, reader, ev))
+			broken = append(broken, e.problem(ctx, reader, root, ev))
 		}
 	}})
 	if err == nil && (broken != nil || exit.Code != 0 && exit.Code != exitNoTests) {

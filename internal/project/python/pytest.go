@@ -9,7 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/files"
@@ -119,7 +121,7 @@ func (e *Ecosystem) ownPlaces(ctx context.Context, reader *files.Reader, frames 
 			places = append(places, reader.Place(ctx, path.Abs, text.Pos{Line: f.Line}))
 		}
 	}
-	return places
+	return slices.Compact(places)
 }
 
 // isInstalledCode reports whether a file is in an environment that lies inside the workspace.
@@ -128,8 +130,25 @@ func isInstalledCode(workspace, path string) bool {
 	return slices.Contains(strings.Split(filepath.ToSlash(rel), "/"), "site-packages")
 }
 
-// problem describes a file that pytest could not collect.
-func (e *Ecosystem) problem(ctx context.Context, reader *files.Reader, ev event) problems.Problem {
+var (
+	tracebackLine = regexp.MustCompile(`(?m)^(?:E +File "(.+)", line (\d+)|(\S.*\.py):(\d+): in .*)\r?$`)
+	errorLine     = regexp.MustCompile(`(?m)^E {3}(\w.*?)\r?$`)
+)
+
+// problem describes a file that pytest could not collect. The plugin does not see an exception from
+// the first conftest.py or from another process, so those are read from what pytest prints.
+func (e *Ecosystem) problem(ctx context.Context, reader *files.Reader, root string, ev event) problems.Problem {
+	if raised := errorLine.FindAllStringSubmatch(ev.Message, -1); ev.Frames == nil && raised != nil {
+		for _, m := range tracebackLine.FindAllStringSubmatch(ev.Message, -1) {
+			line, _ := strconv.Atoi(m[2] + m[4])
+			path := m[1] + m[3]
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(root, path)
+			}
+			ev.Frames = append(ev.Frames, frame{path, line})
+		}
+		ev.Message = raised[len(raised)-1][1]
+	}
 	p := problems.Problem{Place: text.Place{Path: e.Shown(ev.Path)}, Severity: problems.Error, Message: ev.Message, Origin: "pytest"}
 	if places := e.ownPlaces(ctx, reader, ev.Frames); len(places) > 0 {
 		p.Place = places[0]

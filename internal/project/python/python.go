@@ -26,14 +26,19 @@ func (e *Ecosystem) Language() *backend.Language { return e.Backends.Table.Langu
 var pytestFiles = []string{"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"}
 
 // Root gives the nearest folder with a project file. In a package, setup.py is only a module.
-func (e *Ecosystem) Root(dir, top string) (string, bool) {
+func (e *Ecosystem) Root(dir, top string) (root string, declared bool) {
 	markers := slices.Concat(e.Language().Roots, pytestFiles, []string{"setup.cfg", "tox.ini"})
 	for ; ; dir = filepath.Dir(dir) {
-		declared := slices.ContainsFunc(markers, func(name string) bool {
-			return project.IsFile(dir, name) && (filepath.Ext(name) != ".py" || !isPackage(dir))
-		})
-		if declared || dir == top || !roots.Within(top, filepath.Dir(dir)) {
-			return dir, declared
+		if !declared {
+			root, declared = dir, slices.ContainsFunc(markers, func(name string) bool {
+				return project.IsFile(dir, name) && (filepath.Ext(name) != ".py" || !isPackage(dir))
+			})
+		}
+		if dir == top || !roots.Within(top, filepath.Dir(dir)) {
+			return root, declared
+		}
+		if filepath.Base(dir) == "site-packages" || project.IsFile(dir, "conda-meta", "history") {
+			return "", false
 		}
 	}
 }

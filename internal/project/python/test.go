@@ -102,9 +102,14 @@ func (t *tester) once(ctx context.Context, args []string, chosen selection) (aga
 	})
 	output, _, _ := log.Since(start)
 	for _, c := range slices.SortedFunc(maps.Keys(t.running), func(a, b project.Case) int { return cmp.Compare(t.name(a), t.name(b)) }) {
-		if err != nil {
+		switch f := t.running[c].failure; {
+		case err != nil:
 			t.run.Report.Unfinished = append(t.run.Report.Unfinished, t.name(c))
-		} else {
+		case t.ended && f.Outcome != "": // its worker died, and pytest-xdist went on with another
+			f.Outcome = project.Crashed
+			t.run.Fail(c, f)
+			delete(t.running, c)
+		default:
 			t.died(ctx, c, exit, output)
 		}
 	}
@@ -115,10 +120,14 @@ func (t *tester) once(ctx context.Context, args []string, chosen selection) (aga
 	case len(t.running) > 0:
 		t.run.Report.CutShort = append(t.run.Report.CutShort, t.Title(t.scope))
 	case t.ended && (exit.Code == 0 || exit.Code == exitNoTests || t.bad && exit.Code == exitFailures):
-	case exit.Code == exitUsage && !t.bad && !strings.Contains(output, inConftest):
+	case exit.Code == exitUsage && strings.Contains(output, "while loading conftest"):
+		t.run.DidNotBuild(t.scope.Path, t.Title(t.scope))
+		t.run.Report.Problems = append(t.run.Report.Problems, t.problem(ctx, t.reader, t.scope.Root, event{Path: t.scope.Path, Message: output}))
+		return false, nil
+	case exit.Code == exitUsage && !t.bad:
 		return false, errors.New(project.Ending("pytest could not run:\n" + output))
 	default:
-		t.notRun(ctx, exit, output)
+		t.run.Report.Errors = append(t.run.Report.Errors, project.Ending(fmt.Sprintf("%s: pytest %s\n%s", t.Title(t.scope), exit, output)))
 		return false, nil
 	}
 	return t.ran, nil
@@ -147,7 +156,7 @@ func (t *tester) take(ctx context.Context, ev event) {
 	case ev.Event == "broken":
 		t.bad = true
 		t.run.DidNotBuild(c.Suite, t.Shown(c.Suite))
-		t.run.Report.Problems = append(t.run.Report.Problems, t.problem(ctx, t.reader, ev))
+		t.run.Report.Problems = append(t.run.Report.Problems, t.problem(ctx, t.reader, t.scope.Root, ev))
 	case ev.Event == "skipped_file" && t.run.Filter == "":
 		t.run.Pass(c, project.Skipped, false)
 	case ev.Event == "collected":
@@ -177,19 +186,16 @@ func (t *tester) take(ctx context.Context, ev event) {
 func (t *tester) failure(ctx context.Context, c project.Case, message string, frames []frame) project.Failure {
 	f := project.Failure{Test: t.name(c), Outcome: project.Failed, Message: message}
 	f.Locate(t.ownPlaces(ctx, t.reader, t.running[c].declared))
-	f.Locate(t.ownPlaces(ctx, t.reader, frames))
+	// What called the test, such as an event loop, is of no interest.
+	start := slices.IndexFunc(frames, func(f frame) bool { return filepath.Clean(f.Path) == c.Suite })
+	f.Locate(t.ownPlaces(ctx, t.reader, frames[max(start, 0):]))
 	return f
 }
-
-const inConftest = "while loading conftest"
 
 var (
 	// Python's fault handler, which pytest turns on, prints these and then the stacks, innermost first.
 	faultLine = regexp.MustCompile(`(?m)(Fatal Python error: .*|Timeout \(\d.*\)!|\+{5,} Timeout \+{5,})\r?$`)
 	stackLine = regexp.MustCompile(`(?m)^  File "(.+)", line (\d+),? in `)
-	// pytest loads conftest.py before it starts to report, and prints a failure in one of these forms.
-	conftestLine = regexp.MustCompile(`(?m)^(?:E +File "(.+)", line (\d+)|(\S.*\.py):(\d+): in .*)\r?$`)
-	errorLine    = regexp.MustCompile(`(?m)^E {3}(\w.*?)\r?$`)
 )
 
 // died records a test that was running when pytest's process ended.
@@ -209,24 +215,4 @@ func (t *tester) died(ctx context.Context, c project.Case, exit proc.Exit, outpu
 	f := t.failure(ctx, c, message, frames)
 	f.Outcome = outcome
 	t.run.Fail(c, f)
-}
-
-// notRun records that pytest failed by itself, and not through a test.
-func (t *tester) notRun(ctx context.Context, exit proc.Exit, output string) {
-	raised := errorLine.FindAllStringSubmatch(output, -1)
-	if !strings.Contains(output, inConftest) || raised == nil {
-		t.run.Report.Errors = append(t.run.Report.Errors, project.Ending(fmt.Sprintf("%s: pytest %s\n%s", t.Title(t.scope), exit, output)))
-		return
-	}
-	ev := event{Path: t.scope.Path, Message: raised[len(raised)-1][1]}
-	for _, m := range conftestLine.FindAllStringSubmatch(output, -1) {
-		line, _ := strconv.Atoi(m[2] + m[4])
-		path := m[1] + m[3]
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(t.scope.Root, path)
-		}
-		ev.Frames = append(ev.Frames, frame{path, line})
-	}
-	t.run.DidNotBuild(t.scope.Path, t.Title(t.scope))
-	t.run.Report.Problems = append(t.run.Report.Problems, t.problem(ctx, t.reader, ev))
 }

@@ -16,7 +16,7 @@ from typing import Any
 import pytest
 
 TEXT_LIMIT = 4000
-FRAME_LIMIT = 50
+FRAME_LIMIT = 100
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -34,25 +34,42 @@ def name_of(node_id: str) -> str:
     return node_id.partition("::")[2]
 
 
+def leaves(error: BaseException) -> list[BaseException]:
+    """Gives the exceptions in a group, whose own message says nothing; or the one exception."""
+    if not any(kind.__name__ == "BaseExceptionGroup" for kind in type(error).__mro__):
+        return [error]
+    return [leaf for member in getattr(error, "exceptions") for leaf in leaves(member)]
+
+
+def word(error: BaseException) -> str:
+    if isinstance(error, SyntaxError):
+        return f"{type(error).__name__}: {error.msg}"
+    if isinstance(error, pytest.FixtureLookupError):
+        return error.msg or f"fixture {error.argname!r} not found"
+    message = "".join(traceback.format_exception_only(type(error), error)).strip()
+    return message[len("AssertionError: ") :] if message.startswith("AssertionError: assert ") else message
+
+
 def describe(error: BaseException) -> dict[str, Any]:
     """Gives an exception's message, and the places that it came through, innermost last."""
     # pytest wraps what it meets while importing a test file.
     while isinstance(error, pytest.Collector.CollectError) and (cause := error.__cause__ or error.__context__):
         error = cause
+    errors = leaves(error)
+    first = errors[0]
     frames = [
         {"path": os.path.abspath(frame.f_code.co_filename), "line": line or 0}
-        for frame, line in traceback.walk_tb(error.__traceback__)
+        for raised in ([error] if first is error else [error, first])
+        for frame, line in traceback.walk_tb(raised.__traceback__)
     ]
-    if isinstance(error, SyntaxError) and error.filename:
-        frames.append({"path": os.path.abspath(error.filename), "line": error.lineno or 0})
-        message = f"{type(error).__name__}: {error.msg}"
-    elif isinstance(error, pytest.FixtureLookupError):
-        message = error.msg or f"fixture {error.argname!r} not found"
-    else:
-        message = "".join(traceback.format_exception_only(type(error), error)).strip()
-        if message.startswith("AssertionError: assert "):
-            message = message[len("AssertionError: ") :]
-    return {"message": message[:TEXT_LIMIT], "frames": frames[-FRAME_LIMIT:]}
+    if isinstance(first, SyntaxError) and first.filename:
+        frames.append({"path": os.path.abspath(first.filename), "line": first.lineno or 0})
+    lines = [word(leaf) for leaf in errors]
+    if first.__cause__:
+        lines.insert(1, "caused by " + word(first.__cause__))
+    # The outermost frames hold the test's own line, and the innermost the fault.
+    del frames[FRAME_LIMIT:-FRAME_LIMIT]
+    return {"message": "\n".join(dict.fromkeys(lines))[:TEXT_LIMIT], "frames": frames}
 
 
 class Reporter:
@@ -96,7 +113,7 @@ class Reporter:
         kept: list[pytest.Item] = []
         dropped: list[pytest.Item] = []
         for item in items:
-            self.paths[item.nodeid] = os.path.realpath(getattr(item, "path", None) or item.fspath)
+            self.paths[item.nodeid] = os.path.realpath(item.path)
             (kept if self.wanted(item) else dropped).append(item)
         self.config.hook.pytest_deselected(items=dropped)
         items[:] = kept
@@ -130,7 +147,7 @@ class Reporter:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
             error = dict(getattr(report, "vise_error", None) or {"message": report.longreprtext[-TEXT_LIMIT:]})
-            if report.when != "call":
+            if report.when in ("setup", "teardown"):
                 error["message"] = f"in {report.when}: {error['message']}"
             elif getattr(report, "context", None):
                 error["message"] = f"in subtest {report.head_line}: {error['message']}"
