@@ -10,6 +10,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/code"
+	"github.com/vise-ide/vise/internal/debug"
 	"github.com/vise-ide/vise/internal/dispatch"
 	"github.com/vise-ide/vise/internal/edit"
 	"github.com/vise-ide/vise/internal/limits"
@@ -40,10 +41,11 @@ type statusResult struct {
 	Servers     []code.ServerState `json:"servers,omitzero"`
 	Watching    string             `json:"watching,omitempty"` // what is amiss with it
 	Jobs        []jobStatus        `json:"jobs,omitzero"`
-	Edits       []edit.Past        `json:"edits,omitzero"`
-	EditCount   int                `json:"edit_count,omitempty"`
-	Diff        string             `json:"diff,omitempty"`
-	Help        string             `json:"help,omitempty"`
+	debug.Overview
+	Edits     []edit.Past `json:"edits,omitzero"`
+	EditCount int         `json:"edit_count,omitempty"`
+	Diff      string      `json:"diff,omitempty"`
+	Help      string      `json:"help,omitempty"`
 }
 
 type languageStatus struct {
@@ -80,7 +82,10 @@ func status(ctx context.Context, ws *workspace.Workspace, a statusArgs) (r statu
 		r.Permissions = slices.DeleteFunc([]caller.Effect{caller.Read, caller.Write, caller.Build, caller.Run},
 			func(e caller.Effect) bool { return !caller.From(ctx).May(e) })
 		r.Languages = languageStatuses(ctx, ws)
-		r.Jobs = slices.DeleteFunc(jobStatuses(ws), func(j jobStatus) bool { return !j.Running })
+		r.Overview = ws.Debug.Overview()
+		r.Jobs = slices.DeleteFunc(jobStatuses(ws), func(j jobStatus) bool {
+			return !j.Running || slices.ContainsFunc(r.Sessions, func(s debug.Summary) bool { return s.ID == j.ID })
+		})
 		r.Edits, r.EditCount, err = ws.Edits.Recent(3)
 	}
 	return r, err
@@ -161,6 +166,16 @@ func (r statusResult) wordOverview(w *dispatch.Answer) {
 	}
 	for _, s := range r.Servers {
 		w.Line("%s is %s in %s (pid %d)", s.Name, s.State, s.Project, s.Pid)
+	}
+	for _, s := range r.Sessions {
+		if s.Place != nil {
+			w.Line("%s %s at %s: %s", s.ID, s.State, s.Place, s.Title)
+		} else {
+			w.Line("%s %s: %s", s.ID, s.State, s.Title)
+		}
+	}
+	if r.Breakpoints > 0 {
+		w.Line("%s (debug_inspect show=breakpoints)", text.Count(r.Breakpoints, "breakpoint"))
 	}
 	if r.Watching != "" {
 		w.Line("Files: %s", r.Watching)
