@@ -72,6 +72,7 @@ func (c *check) whole(ctx context.Context, p project, paths []string) error {
 		return nil
 	}
 	return c.ask(ctx, p, func(t *turn) error {
+		t.forgetAll()
 		found, err := t.client.Check(ctx, t.row.Check, probe.Abs, c.docs(ctx, c.reader))
 		if err != nil {
 			return err
@@ -117,7 +118,7 @@ func (c *check) pull(ctx context.Context, p project, paths []string) error {
 		return nil
 	}
 	err := c.ask(ctx, p, func(t *turn) error {
-		for ; len(paths) > 0; paths = paths[1:] {
+		for t.forgetAll(); len(paths) > 0; paths = paths[1:] {
 			caller.Progress(ctx, fmt.Sprintf("%s has checked %d of %d files", t.row.Program, total-len(paths), total))
 			found, known, err := t.client.Pull(ctx, paths[0], c.docs(ctx, c.reader))
 			if err == nil && !known && c.insist {

@@ -146,10 +146,12 @@ func (q *query) point() lsp.Point { return lsp.Point{Path: q.file.Abs, Doc: q.fi
 // about asks a question on a turn in which the server is sure to know the query's file.
 func (q *query) about(ctx context.Context, p project, question func(*turn) error) error {
 	return q.ask(ctx, p, func(t *turn) error {
-		if t.row.Opens || p.excluded(ctx, q.file.Abs) != "" {
-			if err := t.open(q.file); err != nil {
-				return err
-			}
+		if err := t.open(q.file); err != nil {
+			return err
+		}
+		// Only a listed file is sure to be watched, and an excluded one makes gopls load another build.
+		if len(t.opened) > 0 && q.tree.Listed(q.file.Abs) && roots.Within(p.dir, q.file.Abs) && p.excluded(ctx, q.file.Abs) == "" {
+			t.keep(q.file)
 		}
 		return question(t)
 	})

@@ -82,7 +82,7 @@ func (s *Service) Outline(ctx context.Context, f *files.File) ([]*Symbol, error)
 	}
 	var listed []lsp.Symbol
 	err = s.ask(ctx, s.projectOf(ctx, l, f.Abs), func(t *turn) (err error) {
-		if t.row.Opens {
+		if t.row.Opens || t.keptAt(f.Abs) >= 0 {
 			if err := t.open(f); err != nil {
 				return err
 			}

@@ -5,21 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/files"
-	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/lsp"
 	"github.com/vise-ide/vise/internal/proc"
-	"github.com/vise-ide/vise/internal/roots"
 )
 
 // A server is one running language server. Its goroutines end with its process, which stop ends.
 //
-// The disk is the only truth: a file is open in the server for the length of one turn at most.
+// The disk is the only truth: a file that is open in the server has the text that is on disk, and
+// is closed when that changes.
 type server struct {
 	key     serverKey
 	row     *backend.Server
@@ -30,6 +28,7 @@ type server struct {
 	// turn is held by the one call that is using the server. It keeps changes and questions in
 	// order, and pyright abandons a search for references when it is sent another.
 	turn chan struct{}
+	kept []*files.File // open between turns, oldest first; guarded by turn
 	// libraries holds when each folder of installed packages last changed, for Server.Restarts.
 	libraries map[string]time.Time
 
@@ -113,46 +112,11 @@ func (srv *server) use(ctx context.Context, ask func(*turn) error) error {
 		return ctx.Err()
 	}
 	t := &turn{server: srv}
-	defer t.closeAll()
+	defer t.end()
 	if err := t.catchUp(); err != nil {
 		return err
 	}
 	return ask(t)
-}
-
-// A turn is one call's use of a server.
-type turn struct {
-	*server
-	opened []string
-}
-
-var changeKinds = map[files.Kind]lsp.ChangeKind{files.Created: lsp.Created, files.Changed: lsp.Changed, files.Deleted: lsp.Deleted}
-
-func (t *turn) catchUp() error {
-	var changes []lsp.Change
-	var created []string
-	outdated := t.librariesChanged()
-	for _, feed := range t.feeds {
-		for _, c := range feed.Take() {
-			changes = append(changes, lsp.Change{Path: c.Path, Kind: changeKinds[c.Kind]})
-			inProject := roots.Within(t.key.dir, c.Path)
-			outdated = outdated || inProject && !t.key.lang.IsSource(c.Path)
-			if inProject && c.Kind == files.Created {
-				created = append(created, c.Path)
-			}
-		}
-	}
-	if t.row.Restarts && outdated || t.row.Opens && len(created) > limits.CheckedFiles {
-		t.process.Stop() // the changes have been taken, so nobody else may use it
-		return errOutdated
-	}
-	if len(changes) == 0 {
-		return nil
-	}
-	if err := t.client.Changed(changes); err != nil || !t.row.Opens {
-		return err
-	}
-	return t.openAll(created)
 }
 
 func (srv *server) librariesChanged() bool {
@@ -170,31 +134,4 @@ func modified(path string) time.Time {
 		return time.Time{}
 	}
 	return info.ModTime()
-}
-
-// open opens a file for the rest of the turn.
-func (t *turn) open(f *files.File) error {
-	if slices.Contains(t.opened, f.Abs) {
-		return nil
-	}
-	t.opened = append(t.opened, f.Abs)
-	return t.client.Open(f.Abs, t.key.lang.Name, f.Doc)
-}
-
-// openAll opens those of the files that can be read.
-func (t *turn) openAll(paths []string) error {
-	for _, path := range paths {
-		if f, err := files.Load(roots.Path{Abs: path}); err == nil {
-			if err := t.open(f); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (t *turn) closeAll() {
-	for _, path := range t.opened {
-		_ = t.client.Close(path) // a server that is gone has nothing open
-	}
 }

@@ -39,6 +39,7 @@ const (
 	LogSize         = 1 << 20 // the newest output of one job or child
 	FinishedJobs    = 50
 	LanguageServers = 8 // the one that has been idle longest makes room for another
+	OpenFiles       = 8 // in each
 	CachedOutlines  = 4000
 	CachedWords     = 256
 	HistoryEdits    = 200

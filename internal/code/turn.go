@@ -1,0 +1,108 @@
+package code
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/lsp"
+	"github.com/vise-ide/vise/internal/roots"
+)
+
+// A turn is one call's use of a server.
+type turn struct {
+	*server
+	opened []string // until the turn ends
+}
+
+var changeKinds = map[files.Kind]lsp.ChangeKind{files.Created: lsp.Created, files.Changed: lsp.Changed, files.Deleted: lsp.Deleted}
+
+func (t *turn) catchUp() error {
+	var changes []lsp.Change
+	var created []string
+	outdated := t.librariesChanged()
+	for _, feed := range t.feeds {
+		for _, c := range feed.Take() {
+			t.forget(c.Path)
+			changes = append(changes, lsp.Change{Path: c.Path, Kind: changeKinds[c.Kind]})
+			inProject := roots.Within(t.key.dir, c.Path)
+			outdated = outdated || inProject && !t.key.lang.IsSource(c.Path)
+			if inProject && c.Kind == files.Created {
+				created = append(created, c.Path)
+			}
+		}
+	}
+	if t.row.Restarts && outdated || t.row.Opens && len(created) > limits.CheckedFiles {
+		t.process.Stop() // the changes have been taken, so nobody else may use it
+		return errOutdated
+	}
+	if len(changes) == 0 {
+		return nil
+	}
+	if err := t.client.Changed(changes); err != nil || !t.row.Opens {
+		return err
+	}
+	return t.openAll(created)
+}
+
+// open opens a file for the rest of the turn.
+func (t *turn) open(f *files.File) error {
+	same := func(other *files.File) bool { return other.Abs == f.Abs && bytes.Equal(other.Raw, f.Raw) }
+	if slices.ContainsFunc(t.kept, same) || slices.Contains(t.opened, f.Abs) {
+		return nil
+	}
+	t.forget(f.Abs)
+	t.opened = append(t.opened, f.Abs)
+	return t.client.Open(f.Abs, t.key.lang.Name, f.Doc)
+}
+
+// openAll opens those of the files that can be read.
+func (t *turn) openAll(paths []string) error {
+	for _, path := range paths {
+		if f, err := files.Load(roots.Path{Abs: path}); err == nil {
+			if err := t.open(f); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// keep leaves a file that this turn has opened open until it changes. The next question about it
+// then takes a millisecond, where gopls would check its package's types all over again.
+func (t *turn) keep(f *files.File) {
+	at := slices.Index(t.opened, f.Abs)
+	if at < 0 {
+		return
+	}
+	if len(t.kept) == limits.OpenFiles {
+		t.forget(t.kept[0].Abs)
+	}
+	t.opened, t.kept = slices.Delete(t.opened, at, at+1), append(t.kept, f)
+}
+
+func (t *turn) keptAt(path string) int {
+	return slices.IndexFunc(t.kept, func(f *files.File) bool { return f.Abs == path })
+}
+
+// forget closes a file if it is being kept open.
+func (t *turn) forget(path string) {
+	if at := t.keptAt(path); at >= 0 {
+		t.kept = slices.Delete(t.kept, at, at+1)
+		_ = t.client.Close(path) // a server that is gone has nothing open
+	}
+}
+
+// forgetAll is for a check. Servers look harder at open files, and which those are is chance.
+func (t *turn) forgetAll() {
+	for len(t.kept) > 0 {
+		t.forget(t.kept[0].Abs)
+	}
+}
+
+func (t *turn) end() {
+	for _, path := range t.opened {
+		_ = t.client.Close(path) // as in forget
+	}
+}
