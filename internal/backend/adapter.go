@@ -34,6 +34,9 @@ type Adapter struct {
 	// Vendored matches the paths of code that lies in the workspace and is not the user's.
 	Vendored Pattern `toml:"vendored"`
 
+	// StepLingers says that a step stays under way when another thread's breakpoint interrupts it.
+	StepLingers bool `toml:"step_lingers"`
+
 	// CallPrefix goes before an expression that calls or assigns, whose error then matches NeedsCall.
 	CallPrefix string  `toml:"call_prefix"`
 	NeedsCall  Pattern `toml:"needs_call"`

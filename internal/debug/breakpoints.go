@@ -113,9 +113,13 @@ func (s *Service) Break(ctx context.Context, r BreakRequest) (Changed, error) {
 		ses.update(ctx, len(r.Watch) > 0)
 	}
 	changed.Breakpoints = s.describe(touched, s.live())
-	for i := range changed.Breakpoints {
-		if r.Action == Remove {
+	for i, b := range changed.Breakpoints {
+		switch r.Action {
+		case Remove:
 			changed.Breakpoints[i].State = Removed
+		case Set: // this caller has just read the file
+			changed.Breakpoints[i].Source = touched[0].file.Place(b.Pos).Source
+		default:
 		}
 	}
 	if len(r.Watch) > 0 {
@@ -297,10 +301,9 @@ func (s *Service) describe(list []breakpoint, sessions []*session) []Breakpoint 
 
 func (b breakpoint) describe(bound binding, session string) Breakpoint {
 	d := Breakpoint{
-		ID: b.id, Place: b.file.Place(text.Pos{Line: bound.line}), Options: b.Options,
+		ID: b.id, Place: text.Place{Path: b.file.Shown, Pos: text.Pos{Line: bound.line}, In: b.symbol}, Options: b.Options,
 		State: bound.state, Why: bound.why, Stops: bound.stops, Session: session,
 	}
-	d.In = b.symbol
 	if asked := cmp.Or(b.movedFrom, b.line); asked != bound.line && b.symbol == "" {
 		d.MovedFrom = asked
 	}

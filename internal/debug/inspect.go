@@ -113,7 +113,7 @@ func (s *Service) Locals(ctx context.Context, where Where) (Locals, error) {
 		return Locals{}, err
 	}
 	values, err := v.link.locals(ctx, v.frame.id)
-	return Locals{v.frame, shorten(values, 2*brief)}, err
+	return Locals{v.frame, shorten(values, 2*brief)}, v.link.worded(err)
 }
 
 // Thread is a thread or a goroutine, with the user's innermost frame on it.
@@ -130,17 +130,24 @@ func (s *Service) Threads(ctx context.Context, id string) ([]Thread, error) {
 	if err != nil {
 		return nil, err
 	}
-	body, err := v.link.Threads().Wait(ctx)
+	return s.threads(ctx, v.link, v.stop.thread)
+}
+
+func (s *Service) threads(ctx context.Context, l *link, current int) ([]Thread, error) {
+	body, err := l.Threads().Wait(ctx)
+	if err != nil {
+		return nil, err
+	}
 	threads := make([]Thread, len(body.Threads))
 	for i, raw := range body.Threads {
-		threads[i] = Thread{ID: raw.Id, Name: v.link.row.Tidy.Apply(raw.Name), Current: raw.Id == v.stop.thread}
+		threads[i] = Thread{ID: raw.Id, Name: l.row.Tidy.Apply(raw.Name), Current: raw.Id == current}
 		if i < limits.Threads || threads[i].Current {
-			if frames, _ := s.stack(ctx, v.link, raw.Id, limits.Frames); len(frames) > 0 {
+			if frames, _ := s.stack(ctx, l, raw.Id, limits.Frames); len(frames) > 0 {
 				threads[i].Frame = &frames[max(firstOwn(frames), 0)]
 			}
 		}
 	}
-	return threads, err
+	return threads, nil
 }
 
 // Breakpoints lists the breakpoints, with their state in one session or in every live one.
@@ -205,7 +212,7 @@ func (s *Service) Read(ctx context.Context, where Where, expression string) (Eva
 	if err != nil {
 		return Evaluation{}, err
 	}
-	return evaluation(v.link.values.evaluate(ctx, v.frame.id, expression, false))
+	return v.link.evaluation(v.link.values.evaluate(ctx, v.frame.id, expression, false))
 }
 
 // Evaluate evaluates an expression or a statement, which may call and assign.
@@ -215,7 +222,7 @@ func (s *Service) Evaluate(ctx context.Context, where Where, expression string) 
 		return Evaluation{}, err
 	}
 	before, _ := v.link.locals(ctx, v.frame.id) // a frame may have none to read
-	result, err := evaluation(v.compute(ctx, v.link, v.frame.id, strings.TrimSpace(expression)))
+	result, err := v.link.evaluation(v.compute(ctx, v.link, v.frame.id, strings.TrimSpace(expression)))
 	if errors.Is(err, context.DeadlineExceeded) {
 		return result, fmt.Errorf("the evaluation is still running, and %s can do nothing else until it returns. With debug_step, action=stop or action=restart ends it", v.job.ID)
 	}
@@ -232,11 +239,11 @@ func (s *Service) Evaluate(ctx context.Context, where Where, expression string) 
 	return result, nil
 }
 
-func evaluation(d Detail, err error) (Evaluation, error) {
+func (l *link) evaluation(d Detail, err error) (Evaluation, error) {
 	const longest = 200
 	switch {
 	case err != nil:
-		return Evaluation{}, err
+		return Evaluation{}, l.worded(err)
 	case d.Value.Error != "":
 		return Evaluation{}, fmt.Errorf("cannot evaluate %.100s: %s", d.Value.Name, d.Value.Error)
 	case len(d.Value.Text) <= longest && len(d.Parts) == d.Total || len(d.Parts) == 0:

@@ -234,3 +234,11 @@ func exited(code int) End {
 func (l *link) reason(err error) string {
 	return text.Clip(lastLine(l.row.Tidy.Apply(err.Error())), 300)
 }
+
+// worded gives an adapter's own failure in those words, and any other error as it is.
+func (l *link) worded(err error) error {
+	if failure, ok := errors.AsType[*dap.Failure](err); ok {
+		return errors.New(l.reason(failure))
+	}
+	return err
+}

@@ -14,8 +14,10 @@ type Report struct {
 	Title   string `json:"title"`
 	State   State  `json:"state"`
 	Reached bool   `json:"reached,omitempty"` // what the call waited for with until
-	Stop    *Stop  `json:"stop,omitempty"`
-	End     *End   `json:"end,omitempty"`
+	// Blocked says where the threads wait, if a pause has not taken effect yet.
+	Blocked []Thread `json:"blocked,omitempty"`
+	Stop    *Stop    `json:"stop,omitempty"`
+	End     *End     `json:"end,omitempty"`
 	// Breakpoints are those that have moved or not bound; at the end, those that were never hit.
 	Breakpoints []Breakpoint `json:"breakpoints,omitempty"`
 	Output      string       `json:"output,omitempty"`

@@ -53,10 +53,11 @@ type status struct {
 	bindings map[int]binding
 	noted    map[int]binding // the bindings that answers have remarked on
 
-	motion  dap.Motion // what set the program going
-	from    *stop      // and from where
-	goal    *site      // the line that it runs to
-	restart func()     // ends this run and starts another
+	motion    dap.Motion // what set the program going
+	from      *stop      // and from where
+	lingering int        // a thread whose step was interrupted by another thread, and is still under way
+	goal      *site      // the line that it runs to
+	restart   func()     // ends this run and starts another
 
 	end   End
 	err   error        // why it never ran

@@ -19,6 +19,7 @@ type site struct {
 	language    *backend.Language
 	symbol      string // its name, if the target is one
 	first, last int    // its lines; a symbol's include its decorators
+	nameLine    int    // where a function is named
 	line        int    // where a breakpoint for it goes
 	movedFrom   int    // the target's own line, if that has no code
 }
@@ -45,6 +46,9 @@ func (s *Service) locate(ctx context.Context, target text.Target) (site, error) 
 		}
 		symbol := spot.Symbol
 		at = site{file: spot.File, symbol: symbol.Name, first: symbol.Range.Start.Line, last: spot.Last, line: symbol.NamePos.Line}
+		if symbol.Kind == "function" || symbol.Kind == "method" {
+			at.nameLine = at.line
+		}
 	}
 	at.language = s.Backends.Table.LanguageOf(at.file.Abs)
 	if at.language == nil || !at.language.IsSource(at.file.Abs) || s.Backends.Table.Adapter[at.language.Adapter] == nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/vise-ide/vise/internal/dap"
+	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/text"
 )
 
@@ -30,20 +31,35 @@ func (s *Service) Step(ctx context.Context, id string, action StepAction, target
 	if err != nil {
 		return Report{}, err
 	}
+	// The request is made even with no time to wait for its outcome.
+	send, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.StopReading)
+	defer cancel()
 	switch action {
 	case "stop":
 		ses.job.Stop()
 	case "restart":
-		if !ses.restart(ctx) {
+		if !ses.restart(send) {
 			return s.start(ctx, ses.subject, ses.now().owned, Until{})
 		}
 	case "pause":
-		err = ses.pause(ctx)
+		ses.await(ctx, func(now status) bool { return now.state != Starting })
+		err = ses.pause(send)
 	default:
-		err = ses.move(ctx, motions[action], target)
+		err = ses.move(send, motions[action], target)
 	}
-	if err != nil && ctx.Err() == nil && !errors.Is(err, dap.ErrClosed) {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return Report{}, fmt.Errorf("%s does not respond. With debug_step, action=stop or action=restart ends its program", ses.job.ID)
+	} else if err != nil && !errors.Is(err, dap.ErrClosed) {
 		return Report{}, err
+	}
+	if action == "pause" {
+		if blocked := ses.awaitPause(ctx); blocked != nil {
+			report, err := ses.report(ctx, true)
+			if report.State == Running {
+				report.Blocked = blocked
+			}
+			return report, err
+		}
 	}
 	ses.await(ctx, settled)
 	if errors.Is(ctx.Err(), context.Canceled) {
@@ -65,7 +81,6 @@ func (ses *session) restart(ctx context.Context) (ok bool) {
 }
 
 func (ses *session) pause(ctx context.Context) error {
-	ses.await(ctx, func(now status) bool { return now.state != Starting })
 	now := ses.now()
 	if now.state != Running {
 		return nil
@@ -78,6 +93,20 @@ func (ses *session) pause(ctx context.Context) error {
 	return err
 }
 
+// awaitPause gives nil once the program has stopped. An interpreter stops only between two lines, so
+// if all its threads are waiting in native code, this says where.
+func (ses *session) awaitPause(ctx context.Context) []Thread {
+	soon, cancel := context.WithTimeout(ctx, limits.Pausing)
+	defer cancel()
+	ses.await(soon, settled)
+	now := ses.now()
+	if now.state != Running || ctx.Err() != nil {
+		return nil
+	}
+	threads, _ := ses.service.threads(ctx, now.link, 0) // without them, the call waits on
+	return threads
+}
+
 // move sets a paused program going. A stop or an end that no answer has given yet is not passed
 // over: the program stays, and this call reports it.
 func (ses *session) move(ctx context.Context, motion dap.Motion, target text.Target) error {
@@ -87,6 +116,9 @@ func (ses *session) move(ctx context.Context, motion dap.Motion, target text.Tar
 		return nil
 	case was.state == Ended || was.state != Paused && motion != dap.Continue || was.state == Starting && target.Raw != "":
 		return ses.notPaused(was)
+	case was.lingering != 0 && motion != dap.Continue:
+		return fmt.Errorf("%s takes no new step until that of thread %d has ended. action=continue goes on with it; "+
+			"disable breakpoints that other threads keep hitting", was.link.row.Title, was.lingering)
 	case target.Raw != "":
 		if err := ses.aim(ctx, was.link, target); err != nil {
 			return err

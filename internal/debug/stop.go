@@ -88,8 +88,15 @@ func (ses *session) onStop(run context.Context, l *link, event *protocol.Stopped
 	was := ses.now()
 	at := ses.service.locateStop(ctx, l, event)
 	stepping := was.from != nil && was.motion != dap.Continue && was.motion != dap.Pause
+	ses.change(func(now *status) {
+		if at.thread == now.lingering || at.reason != "breakpoint" {
+			now.lingering = 0
+		} else if stepping && l.row.StepLingers && at.thread != was.from.thread {
+			now.lingering = was.from.thread
+		}
+	})
 	leftOwnCode := stepping && at.reason == "step" && firstOwn(at.frames) < 0 && firstOwn(was.from.frames) >= 0
-	if leftOwnCode || !ses.count(at, was.bindings) && !stepping {
+	if leftOwnCode || !ses.count(at, was.bindings, l.row.Preamble.Given()) && !stepping {
 		l.Move(dap.Continue, at.thread)
 		return
 	}
@@ -153,7 +160,7 @@ func (l *link) message(event *protocol.StoppedEventBody) string {
 }
 
 // count finds the breakpoint of a stop, and reports whether its rule on hits lets it stop.
-func (ses *session) count(at *stop, bindings map[int]binding) bool {
+func (ses *session) count(at *stop, bindings map[int]binding, preambles bool) bool {
 	if at.reason != "breakpoint" && at.reason != "step" || len(at.frames) == 0 {
 		return true
 	}
@@ -166,6 +173,11 @@ func (ses *session) count(at *stop, bindings map[int]binding) bool {
 		}
 		if b.id == goalID {
 			at.reason = "goal"
+			continue
+		}
+		// A function of one line is also stopped at when it is defined.
+		if preambles && b.line == b.nameLine && top.In != lastName(b.symbol) {
+			stops = false
 			continue
 		}
 		bound.hits++

@@ -98,6 +98,9 @@ func (s *Service) Trace(ctx context.Context, r TraceRequest) (Trace, error) {
 	}
 	trace.Job = j.ID
 	trace.Output, _, _ = j.Log.Since(0)
+	if r.Test != "" {
+		trace.Output = strings.ReplaceAll(trace.Output, s.Roots.Workspace+string(filepath.Separator), "")
+	}
 	return trace, nil
 }
 

@@ -93,7 +93,7 @@ func (f *follower) read(ctx context.Context, stop *protocol.StoppedEventBody) (d
 	m.returns = returns
 	function, line := f.functionAt(m.path, top.Line), f.lineAt(m.path, top.Line)
 	if stop.Reason == "exception" && line < 0 {
-		f.record(event{Kind: failure, Text: f.link.message(stop)})
+		f.record(event{Kind: note, Text: "The program failed with " + f.link.message(stop)})
 	}
 	if f.logs { // a logpoint stops only if its condition fails
 		if line >= 0 {

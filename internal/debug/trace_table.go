@@ -29,7 +29,7 @@ const (
 	afterHit     Kind = "after"
 	unbound      Kind = "unbound"
 	badCondition Kind = "condition"
-	failure      Kind = "failure" // one that ends the program
+	note         Kind = "note"
 )
 
 // Row is one row of a trace. Its JSON field names are a promise.
@@ -86,7 +86,7 @@ type table struct {
 	hits           map[int]openHit   // by call
 	failures       map[string]string // by expression: its latest error, or "" once it has had a value
 	conditionFault string
-	failure        string
+	note           string
 	full           bool
 }
 
@@ -121,8 +121,8 @@ func (t *table) record(e event) {
 		t.targets[e.Target].Unbound = e.Text
 	case badCondition:
 		t.conditionFault = e.Text
-	case failure:
-		t.failure = e.Text
+	case note:
+		t.note = e.Text
 	case Hit:
 		if t.add(Row{Kind: Hit, Target: e.Target, Line: e.Line, Values: shorten(e.Values, brief)}) {
 			t.targets[e.Target].Count++
@@ -254,8 +254,8 @@ func (t *table) finish() Trace {
 		t.unseen(&t.rows[open.row])
 	}
 	var notes []string
-	if t.failure != "" {
-		notes = append(notes, "The program failed with "+t.failure)
+	if t.note != "" {
+		notes = append(notes, t.note)
 	}
 	if t.conditionFault != "" && (len(t.rows) == 0 || t.sites[0].symbol == "") { // in a function, it often names a later variable
 		notes = append(notes, "The condition failed at least once, which counts as false: "+t.conditionFault)

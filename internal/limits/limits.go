@@ -62,6 +62,7 @@ const (
 	Watches      = 50
 	AdapterStart = 2 * time.Minute  // from starting a debug adapter to its having loaded the program
 	StopReading  = 10 * time.Second // to read a stop's frames, locals and watches
+	Pausing      = 2 * time.Second  // after which a pause says where the threads are blocked
 	Frames       = 100              // read at each stop
 	DeepFrames   = 2000             // read on request
 	Threads      = 200              // threads whose stacks are read for one answer

@@ -31,13 +31,14 @@ type debugTraceArgs struct {
 type debugTraceResult struct {
 	debug.Trace
 	filtered bool
+	ofTest   bool
 }
 
 func debugTrace(ctx context.Context, ws *workspace.Workspace, a debugTraceArgs) (debugTraceResult, error) {
 	trace, err := ws.Debug.Trace(ctx, debug.TraceRequest{
 		Subject: a.subject(), Targets: a.Target, Expressions: a.Expressions, Condition: a.Condition, Calls: a.Calls, Limit: a.Limit,
 	})
-	return debugTraceResult{trace, a.Condition != ""}, err
+	return debugTraceResult{trace, a.Condition != "", a.Test != ""}, err
 }
 
 func (r debugTraceResult) Word(w *dispatch.Answer) {
@@ -55,13 +56,18 @@ func (r debugTraceResult) Word(w *dispatch.Answer) {
 	}
 	output := strings.TrimSpace(r.Output)
 	w.Within(w.Room()-len(ending)-min(len(output)+10, outputRoom, w.Room()/4), func() { firstAndLast(w, lines) })
-	if output != "" && len(output) < 100 && !strings.Contains(output, "\n") {
-		w.Line("%s Output: %s", ending, output)
-	} else if output != "" {
-		w.Line("%s Output:", ending)
-		w.Within(max(outputRoom, w.Room()/3), func() { w.Tail(output, fmt.Sprintf("output id=%q from=0", r.Job)) })
-	} else {
+	more, printed := fmt.Sprintf("output id=%q from=0", r.Job), strings.Split(output, "\n")
+	switch earlier := len(printed) - 2; {
+	case output == "":
 		w.Line("%s", ending)
+	case len(printed) == 1 && len(output) < 100:
+		w.Line("%s Output: %s", ending, output)
+	case r.ofTest && earlier > 1 && len(r.Rows) > 0: // its verdict is enough; the test tool gives the rest
+		w.Line("%s Output:\n[%s: %s]", ending, text.Count(earlier, "earlier line"), more)
+		w.Line("%s\n%s", text.Clip(printed[earlier], outputRoom/2), text.Clip(printed[earlier+1], outputRoom/2))
+	default:
+		w.Line("%s Output:", ending)
+		w.Within(max(outputRoom, w.Room()/3), func() { w.Tail(output, more) })
 	}
 }
 

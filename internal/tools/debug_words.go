@@ -47,6 +47,9 @@ func (r sessionResult) Word(w *dispatch.Answer) {
 		w.Line("%s ended: the program %s.", name, r.End.How)
 	case r.Stop != nil:
 		wordStop(w, name, r.Stop)
+	case len(r.Blocked) > 0:
+		w.Line("%s is blocked in native code, and will pause once that returns.", name)
+		threadsResult{r.Blocked}.Word(w)
 	case r.Reached:
 		w.Line("%s is running %s, and until is met. `debug_step action=continue` waits for a stop.", name, r.Title)
 	case r.State == debug.Starting:

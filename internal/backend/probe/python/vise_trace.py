@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import dis
 import gc
 import inspect
@@ -11,11 +12,13 @@ import os
 import sys
 import threading
 import types
-from typing import Any, Callable
+from typing import Any, Callable, Dict, List, Optional, Tuple
 
 import vise_values as values
 
 Tracer = Callable[[types.FrameType, str, Any], Any]
+Targets = List[Tuple[int, Dict[str, Any]]]
+Match = Tuple[Optional[int], Dict[int, int]]
 
 COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
 AWAITS = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -27,6 +30,20 @@ def code_lines(code: types.CodeType) -> set[int]:
     return lines.union(*(code_lines(inner) for inner in code.co_consts if isinstance(inner, types.CodeType)))
 
 
+def match(code: types.CodeType, targets: Targets) -> Match:
+    """Finds the target function that holds some code, and the target lines in that code."""
+    own = {line for _, line in dis.findlinestarts(code)}
+    whole, lines = None, {}
+    for index, target in targets:
+        if not target["function"]:
+            if target["first"] in own and not (code.co_name in COMPREHENSIONS and code.co_firstlineno == target["first"]):
+                lines[target["first"]] = index
+        elif target["first"] <= code.co_firstlineno <= target["last"]:
+            if code.co_flags & inspect.CO_OPTIMIZED and code.co_name not in COMPREHENSIONS:
+                whole = index
+    return whole, lines
+
+
 class Trace:
     """The order from Vise, and the stream of events back to it."""
 
@@ -36,7 +53,8 @@ class Trace:
         self.condition: str = order["condition"]
         self.calls_only: bool = order["calls"]
         self.numbers = itertools.count(1)
-        self.by_file: dict[str, list[tuple[int, dict[str, Any]]]] = {}
+        self.by_file: dict[str, Targets] = {}
+        self.by_code: dict[tuple[str, types.CodeType], Match] = {}
         self.compiled: dict[str, types.CodeType] = {}
         self.complained = False
         self.pid = os.getpid()
@@ -95,16 +113,15 @@ class Trace:
             return None
         if frame.f_trace is not None:
             return frame.f_trace  # a generator or a coroutine resumes
-        own = {line for _, line in dis.findlinestarts(code)}
-        whole, lines = None, {}
-        for index, target in targets:
-            if not target["function"]:
-                if target["first"] in own and not (code.co_name in COMPREHENSIONS and code.co_firstlineno == target["first"]):
-                    lines[target["first"]] = index
-            elif target["first"] <= code.co_firstlineno <= target["last"]:
-                if code.co_flags & inspect.CO_OPTIMIZED and code.co_name not in COMPREHENSIONS:
-                    whole = index
+        key = code.co_filename, code  # like code in two files compares equal
+        if key not in self.by_code:
+            self.by_code[key] = match(code, targets)
+        whole, lines = self.by_code[key]
         return Call(self, frame, whole, lines) if lines or whole is not None else None
+
+    def check_still_on(self) -> None:
+        if sys.gettrace() != self.on_call:
+            self.emit("note", text="Tracing was turned off on the way, so rows may be missing. A coverage tool or a stack overflow does that.")
 
 
 class Call:
@@ -194,5 +211,6 @@ def start(order_path: str) -> None:
     with open(order_path, encoding="utf-8") as order:
         trace = Trace(json.load(order))
     trace.check_targets()
+    atexit.register(trace.check_still_on)
     threading.settrace(trace.on_call)
     sys.settrace(trace.on_call)
