@@ -105,6 +105,9 @@ main()
 		if strings.Contains(ended, "stopped") {
 			t.Errorf("it says stopped:\n%s", ended)
 		}
+
+		c.OK("debug_break", visetest.Args{"target": file + ":5", "condition": "nope > 1"})
+		c.OK("debug_start", patient(visetest.Args{"program": file}), `condition failed: nope is not in scope|NameError: name 'nope'`)
 	})
 }
 

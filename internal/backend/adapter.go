@@ -31,6 +31,8 @@ type Adapter struct {
 	KindInDescription bool `toml:"kind_in_description"`
 	// Exit matches the text of an exception that is only the program's way to exit.
 	Exit Pattern `toml:"exit"`
+	// BadCondition captures the error in the text of a stop at a breakpoint whose condition failed.
+	BadCondition Pattern `toml:"bad_condition"`
 	// Vendored matches the paths of code that lies in the workspace and is not the user's.
 	Vendored Pattern `toml:"vendored"`
 

@@ -10,9 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/textproto"
+	"strconv"
 	"sync"
 
 	"github.com/google/go-dap"
+
+	"github.com/vise-ide/vise/internal/limits"
 )
 
 // ErrClosed says that the connection ended before the adapter answered.
@@ -64,7 +68,7 @@ func (c *Client) Done() <-chan struct{} { return c.done }
 func (c *Client) read(in *bufio.Reader) {
 	defer close(c.done)
 	for {
-		raw, err := dap.ReadBaseMessage(in)
+		raw, err := readMessage(in)
 		var message reply
 		if err != nil || json.Unmarshal(raw, &message) != nil {
 			return
@@ -80,6 +84,21 @@ func (c *Client) read(in *bufio.Reader) {
 			c.serve(message.Seq, message.Command, decoded)
 		}
 	}
+}
+
+// readMessage stands in for go-dap's own, whose limit of 4 MB one nested value can pass.
+func readMessage(in *bufio.Reader) ([]byte, error) {
+	header, err := textproto.NewReader(in).ReadMIMEHeader()
+	if err != nil {
+		return nil, err
+	}
+	size, err := strconv.Atoi(header.Get("Content-Length"))
+	if err != nil || size < 0 || size > limits.AdapterMessage {
+		return nil, errors.New("the message has no length, or is too long")
+	}
+	raw := make([]byte, size)
+	_, err = io.ReadFull(in, raw)
+	return raw, err
 }
 
 func (c *Client) deliver(message reply) {

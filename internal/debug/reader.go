@@ -12,6 +12,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/dap"
+	"github.com/vise-ide/vise/internal/limits"
 )
 
 // reader reads values in a paused program. An expression that fails gives a Value with an Error; an
@@ -82,6 +83,9 @@ var (
 
 // valueOf tidies a value as the adapter words it.
 func valueOf(row *backend.Adapter, name, shown, kind string, length int) Value {
+	if len(shown) > limits.ComparedSize && shown[0] != '"' {
+		shown = strings.ToValidUTF8(shown[:limits.ComparedSize], "") + "..."
+	}
 	v := Value{Name: name, Text: shown, Type: kind, Length: length}
 	if cut := cutString.FindStringSubmatch(shown); cut != nil {
 		rest, _ := strconv.Atoi(cut[2])

@@ -132,6 +132,10 @@ func (l *link) locals(ctx context.Context, frame int) ([]Value, error) {
 func (s *Service) locateStop(ctx context.Context, l *link, event *protocol.StoppedEventBody) *stop {
 	at := &stop{reason: event.Reason, thread: event.ThreadId}
 	at.frames, _ = s.stack(ctx, l, at.thread, limits.Frames) // a stop can be on no thread at all
+	if fault := l.row.BadCondition.Find(event.Text); fault != "" {
+		at.reason, at.message = "breakpoint", "Its condition failed: "+l.row.Tidy.Apply(fault)
+		return at
+	}
 	if at.reason == "exception" {
 		at.message = l.message(event)
 	} else if at.reason != "pause" {

@@ -97,7 +97,7 @@ func (f *follower) read(ctx context.Context, stop *protocol.StoppedEventBody) (d
 	}
 	if f.logs { // a logpoint stops only if its condition fails
 		if line >= 0 {
-			f.record(event{Kind: badCondition, Text: f.row.Tidy.Apply(stop.Text)})
+			f.record(event{Kind: badCondition, Text: f.row.Tidy.Apply(cmp.Or(f.row.BadCondition.Find(stop.Text), stop.Text))})
 		}
 		return dap.Continue, nil
 	}

@@ -1,6 +1,7 @@
 package debug
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -118,7 +119,7 @@ func (t *table) record(e event) {
 	}
 	switch e.Kind {
 	case unbound:
-		t.targets[e.Target].Unbound = e.Text
+		t.targets[e.Target].Unbound = cmp.Or(t.targets[e.Target].Unbound, e.Text)
 	case badCondition:
 		t.conditionFault = e.Text
 	case note:

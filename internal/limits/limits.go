@@ -57,16 +57,18 @@ const (
 
 // Bounds on debugging.
 const (
-	Sessions     = 16
-	Breakpoints  = 1000
-	Watches      = 50
-	AdapterStart = 2 * time.Minute  // from starting a debug adapter to its having loaded the program
-	StopReading  = 10 * time.Second // to read a stop's frames, locals and watches
-	Pausing      = 2 * time.Second  // after which a pause says where the threads are blocked
-	Frames       = 100              // read at each stop
-	DeepFrames   = 2000             // read on request
-	Threads      = 200              // threads whose stacks are read for one answer
-	ValueSize    = 5000             // of one value that is shown by itself
-	TraceRows    = 5000             // after which a trace stops its program, unless limit says otherwise
-	MaxTraceRows = 50000
+	Sessions       = 16
+	Breakpoints    = 1000
+	Watches        = 50
+	AdapterStart   = 2 * time.Minute  // from starting a debug adapter to its having loaded the program
+	AdapterMessage = 64 << 20         // one message from a debug adapter
+	ComparedSize   = 16 << 10         // the part of a value in which a change is seen
+	StopReading    = 10 * time.Second // to read a stop's frames, locals and watches
+	Pausing        = 2 * time.Second  // after which a pause says where the threads are blocked
+	Frames         = 100              // read at each stop
+	DeepFrames     = 2000             // read on request
+	Threads        = 200              // threads whose stacks are read for one answer
+	ValueSize      = 5000             // of one value that is shown by itself
+	TraceRows      = 5000             // after which a trace stops its program, unless limit says otherwise
+	MaxTraceRows   = 50000
 )
