@@ -27,7 +27,7 @@ func (c *callCommand) Run(ctx context.Context) error {
 	req := dispatch.Request{Tool: c.Tool, Caller: caller.Local("cli", everyEffect...), JSON: c.JSON}
 	var response dispatch.Response
 	var err error
-	if req.Args, err = arguments(c.Args, os.Stdin); err != nil {
+	if req.Args, err = arguments(ctx, c.Args); err != nil {
 		response = dispatch.Respond(req, 0, nil, err)
 	} else {
 		response = daemon.NewClient(c.Workspace, tools.All).Call(ctx, req, nil)
@@ -41,9 +41,11 @@ func (c *callCommand) Run(ctx context.Context) error {
 
 // arguments makes a JSON object of the words of a command line. Values stay strings, since dispatch
 // reads each by its argument's type.
-func arguments(words []string, stdin io.Reader) (json.RawMessage, error) {
+func arguments(ctx context.Context, words []string) (json.RawMessage, error) {
 	if len(words) == 1 && words[0] == "-" {
-		data, err := io.ReadAll(io.LimitReader(stdin, limits.Message+1))
+		// Nothing ends a read of a terminal, and there is nothing to clean up yet.
+		defer context.AfterFunc(ctx, func() { os.Exit(exitInterrupted) })()
+		data, err := io.ReadAll(io.LimitReader(os.Stdin, limits.Message+1))
 		if err != nil {
 			return nil, err
 		}

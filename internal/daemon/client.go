@@ -23,7 +23,8 @@ const (
 	// leastReach gives a call with a very short wait the time to start a server.
 	leastReach = 5 * time.Second
 	// lateness is how far past its wait an answer may be before the server counts as frozen.
-	lateness = 2 * time.Second
+	lateness   = 2 * time.Second
+	mostStarts = 3
 )
 
 var (
@@ -132,16 +133,21 @@ func (c *Client) reach(ctx context.Context, site Site, limit time.Duration) (*wi
 	starting := flock.New(site.File("start.lock"))
 	defer starting.Close()
 	var ended <-chan struct{}
-	for {
-		if w, err := greet(ctx, socket, hello{Binary: binaryAt(c.path)}); err == nil {
+	for failures := 0; ; {
+		w, err := greet(ctx, socket, hello{Binary: binaryAt(c.path)})
+		if err == nil {
 			return w, nil
+		}
+		if errors.Is(err, os.ErrPermission) {
+			return nil, fmt.Errorf("cannot reach the workspace server (%w). Where sockets are not allowed, use `vise mcp --in-process`", err)
 		}
 		select {
 		case <-ended:
-			if !site.held() {
+			// It may only have given way to another server, or been stopped.
+			if failures++; failures == mostStarts {
 				return nil, fmt.Errorf("the workspace server did not start: %s", lastLine(site.logPath()))
 			}
-			ended = nil // it lost to a server that was started by hand
+			ended = nil
 		default:
 		}
 		if ended == nil {

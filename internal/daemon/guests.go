@@ -34,15 +34,23 @@ func loadGuests(path string) *guests {
 func (g *guests) greet(id string) (notice string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if slices.Contains(g.served, id) {
-		return ""
+	if slices.Contains(g.untold, id) {
+		return restartNotice
 	}
+	if !slices.Contains(g.served, id) {
+		g.served = newest(append(g.served, id))
+		g.save()
+	}
+	return ""
+}
+
+// told notes that a client has had an answer, and with it any notice.
+func (g *guests) told(id string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
 	if at := slices.Index(g.untold, id); at >= 0 {
-		g.untold, notice = slices.Delete(g.untold, at, at+1), restartNotice
+		g.untold, g.served = slices.Delete(g.untold, at, at+1), newest(append(g.served, id))
 	}
-	g.served = newest(append(g.served, id))
-	g.save()
-	return notice
 }
 
 // release records that the server is leaving with nothing that its clients would miss.

@@ -77,7 +77,6 @@ func Serve(ctx context.Context, site Site, options Options) error {
 		return err
 	}
 	defer log.file.Close()
-	defer slog.SetDefault(slog.Default())
 	slog.SetDefault(slog.New(slog.NewTextHandler(log, nil)))
 
 	unpin, err := pin(site.Root)
@@ -245,6 +244,10 @@ func (s *server) call(serving context.Context, w *wire, req dispatch.Request) di
 			cancel()
 		}
 	})
+	// A refusal may give way to a prompt, and then its text is never shown.
+	if response.Refusal == nil && ctx.Err() == nil {
+		s.guests.told(req.Caller.ID)
+	}
 	if response.IsError && serving.Err() != nil {
 		return failed(req, fmt.Errorf("the workspace server left during this call: %w. The next call starts a new one", context.Cause(serving)))
 	}

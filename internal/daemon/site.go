@@ -5,7 +5,9 @@ package daemon
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -19,7 +21,7 @@ import (
 // Site is one workspace under one VISE_HOME, and so the place of at most one server.
 //
 // Its server holds the life lock from before it touches the socket or the record until after its
-// last child is gone. Only the holder of that lock writes or removes those two. The lock files
+// last child is gone. Only a holder of that lock writes or removes those two. The lock files
 // themselves are never removed, since two processes could then hold two files of the same name.
 type Site struct {
 	Root string // absolute, with links resolved
@@ -82,11 +84,12 @@ func (s Site) running() bool {
 	return s.held()
 }
 
-// held reports whether any process holds the life lock, and tidies up if none does.
+// held reports whether a server may hold the life lock, and tidies up if none does. It takes the
+// lock shared, so that two who look at once do not mistake each other for a server.
 func (s Site) held() bool {
 	lock := s.lifeLock()
 	defer lock.Close()
-	if free, err := lock.TryLock(); err == nil && !free {
+	if free, err := lock.TryRLock(); !free && !errors.Is(err, fs.ErrNotExist) {
 		return true
 	}
 	s.clear()
