@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -41,6 +42,11 @@ func TestScript(t *testing.T) {
 
 type scriptT struct{}
 
+// forScripts matches the variables that toolchains need. A verbose run prints a script's whole
+// environment, so the rest, which may hold secrets, is left out.
+var forScripts = regexp.MustCompile(`(?i)^(PATH|HOME|USER|USERPROFILE|LOCALAPPDATA|LANG|CI|CC|VIRTUAL_ENV|CONDA_PREFIX|` +
+	`LD_LIBRARY_PATH|GO[A-Z0-9]+|(CGO|LC|PYENV|SSL_CERT|VISE|XDG)_\w+|(HTTPS?|NO)_PROXY)=`)
+
 func setUp(env *testscript.Env, binary string) error {
 	sandbox, err := visetest.NewSandbox(binary)
 	if err != nil {
@@ -54,7 +60,12 @@ func setUp(env *testscript.Env, binary string) error {
 	})
 	env.Values[scriptT{}] = t
 	// testscript keeps temporary files in $WORK, where they would be part of the workspace.
-	env.Vars = append(append(env.Vars, "TMPDIR="+os.TempDir()), sandbox.Env...)
+	env.Vars = append(env.Vars, "TMPDIR="+os.TempDir())
+	for _, entry := range sandbox.Env {
+		if forScripts.MatchString(entry) {
+			env.Vars = append(env.Vars, entry)
+		}
+	}
 	return os.Remove(filepath.Join(env.WorkDir, ".tmp"))
 }
 
