@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"syscall"
 
 	"github.com/vise-ide/vise/internal/backend"
@@ -83,33 +81,4 @@ func (s *Service) LocateCode(ctx context.Context, t text.Target) (Spot, error) {
 		err = fmt.Errorf("%s is a whole file. Name a line (%[1]s:12) or a symbol (%[1]s#Name)", spot.File.Shown)
 	}
 	return spot, err
-}
-
-// Missing words the error for a path that does not exist, with the files that may have been meant.
-func (s *Service) Missing(path roots.Path) error {
-	same := s.namesakes(filepath.Base(path.Abs))
-	var neighbours []string
-	for _, file := range files.Below(s.tree.Matching("*"), filepath.Dir(path.Abs)) {
-		if filepath.Dir(file) == filepath.Dir(path.Abs) {
-			neighbours = append(neighbours, filepath.Base(file))
-		}
-	}
-	if near := text.Nearest(filepath.Base(path.Abs), neighbours); len(same) == 0 && near != "" {
-		same = []string{s.roots.Path(filepath.Join(filepath.Dir(path.Abs), near)).Shown}
-	}
-	if len(same) == 0 {
-		return &NotFound{fmt.Sprintf("there is no file %s in the workspace. `search kind=file` finds files by name", path.Shown)}
-	}
-	return &NotFound{fmt.Sprintf("there is no file %s. Did you mean %s?", path.Shown, text.Some(same, 5))}
-}
-
-// namesakes lists the files with a base name, in any folder and any letter case.
-func (s *Service) namesakes(base string) []string {
-	var shown []string
-	for _, file := range s.tree.Matching("*") {
-		if strings.EqualFold(filepath.Base(file), base) {
-			shown = append(shown, s.roots.Path(file).Shown)
-		}
-	}
-	return shown
 }

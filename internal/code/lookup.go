@@ -2,7 +2,6 @@ package code
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -130,62 +129,6 @@ func (d declaration) spot() (Spot, error) {
 		File: d.file, First: head.Comment, Last: d.Range.End.Line, Pos: d.NamePos,
 		Symbol: d.Symbol, Head: head, Syntax: d.lang.Syntax, Shared: shared,
 	}, nil
-}
-
-// ambiguous lists the candidates, each by the shortest target that selects it alone.
-func ambiguous(t text.Target, found []declaration) error {
-	lines := []string{fmt.Sprintf("%q matches %d symbols. Repeat with one as the target:", t.Raw, len(found))}
-	for _, d := range found {
-		inFile := slices.DeleteFunc(slices.Clone(found), func(other declaration) bool { return other.file != d.file })
-		place, target := d.file.Place(d.NamePos), ""
-		switch {
-		case t.Bare() && hasTail(d.Name, t.Symbol) && len(matching(found, d.Name, 0)) == 1:
-			target = fmt.Sprintf("%s  %s", d.Name, place)
-		case len(matching(inFile, d.Name, 0)) == 1:
-			target = d.file.Shown + "#" + d.Name
-		default:
-			target = fmt.Sprintf("%s#%s:%d", d.file.Shown, d.Name, d.NamePos.Line)
-		}
-		if d.Range.Start.Line < d.NamePos.Line {
-			place.Source = d.file.Place(d.Range.Start).Source + " " + place.Source
-		}
-		lines = append(lines, target+"  "+place.Source)
-	}
-	return errors.New(strings.Join(lines, "\n"))
-}
-
-// noSymbol words a failed lookup, with the names that may have been meant.
-func (s *Service) noSymbol(ctx context.Context, t text.Target, seen []declaration) error {
-	where, word := "in "+t.Path, lastPart(t.Symbol)
-	if t.Bare() {
-		where = "or file of that name in the workspace"
-		if owner := strings.TrimSuffix(t.Symbol, "."+word); owner != t.Symbol {
-			// Whether the type or the member is misspelt, the files of the other will show it.
-			for _, part := range []string{word, lastPart(owner)} {
-				_, declaring, _ := s.mentions.find(ctx, part)
-				more, _ := s.declarations(ctx, s.load(declaring[:min(len(declaring), 20)]))
-				seen = append(seen, more...)
-			}
-		}
-	}
-	var names, sameWord []string
-	for _, d := range seen {
-		if names = append(names, d.Name); strings.EqualFold(d.Word(), word) && !slices.Contains(sameWord, d.Name) {
-			sameWord = append(sameWord, d.Name)
-		}
-	}
-	hint := "`search kind=symbol` finds one by part of its name; a local or a library's symbol is named by path:line:col"
-	if same := s.namesakes(t.Raw); len(same) > 0 {
-		hint = "Did you mean " + text.Some(same, 5) + "?"
-	} else if near := text.Nearest(t.Symbol, names); near != "" && near != t.Symbol {
-		hint = "Did you mean " + near + "?"
-	} else if len(sameWord) > 0 && t.Line == 0 {
-		hint = "Did you mean " + text.Some(sameWord, 5) + "?"
-	}
-	if t.Line != 0 {
-		where += fmt.Sprintf(" at line %d", t.Line)
-	}
-	return &NotFound{fmt.Sprintf("there is no symbol %s %s. %s", t.Symbol, where, hint)}
 }
 
 // load reads those of the files that can be read.
