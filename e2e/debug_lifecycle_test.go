@@ -8,7 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 	"testing"
 
 	"github.com/vise-ide/vise/internal/visetest"
@@ -54,7 +54,7 @@ while True:
 func litter(w *visetest.Workspace) []string {
 	found, _ := filepath.Glob(filepath.Join(w.Home, "workspaces", "*", "debug", "*", "*"))
 	_ = filepath.WalkDir(w.Dir, func(path string, entry fs.DirEntry, _ error) error {
-		if path != w.Dir && !strings.Contains("go.mod main.go main.py helper.py", entry.Name()) {
+		if path != w.Dir && !slices.Contains([]string{"go.mod", "main.go", "main.py", "helper.py"}, entry.Name()) {
 			found = append(found, path)
 		}
 		return nil

@@ -107,7 +107,7 @@ main()
 		}
 
 		c.OK("debug_break", visetest.Args{"target": file + ":5", "condition": "nope > 1"})
-		c.OK("debug_start", patient(visetest.Args{"program": file}), `condition failed: nope is not in scope|NameError: name 'nope'`)
+		c.OK("debug_start", patient(visetest.Args{"program": file}), `^Session 3 stopped at breakpoint`, `^Its condition failed: .*nope`)
 	})
 }
 

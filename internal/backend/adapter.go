@@ -62,9 +62,11 @@ type Adapter struct {
 // Probe is code of Vise's own that runs inside the program. It reads values and records traces in
 // place of the adapter.
 type Probe struct {
-	Name  string   `toml:"name"`  // its folder under probe/
-	Ask   string   `toml:"ask"`   // the function that answers a request, given as a JSON string
-	Trace []string `toml:"trace"` // the command that runs the program under {scratch}/trace.json
+	Name string `toml:"name"` // its folder under probe/
+	Ask  string `toml:"ask"`  // the function that answers a request, given as a JSON string
+	// Condition wraps a breakpoint's condition, given as a string for %s, so that its failure is seen.
+	Condition string   `toml:"condition"`
+	Trace     []string `toml:"trace"` // the command that runs the program under {scratch}/trace.json
 }
 
 // Trace says how to follow calls through an adapter for compiled code.

@@ -2,6 +2,7 @@ package debug
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -119,6 +120,9 @@ func (ses *session) send(ctx context.Context, l *link, path string, list []break
 		one := protocol.SourceBreakpoint{Line: b.line, Condition: b.Condition, LogMessage: b.Log}
 		if rule := hitRule.FindStringSubmatch(b.Hits); rule != nil && !b.countsItself() {
 			one.HitCondition = rule[1] + rule[2]
+		}
+		if b.Condition != "" && l.row.Probe != nil && b.Log == "" {
+			one.Condition = fmt.Sprintf(l.row.Probe.Condition, literal(b.Condition))
 		}
 		if muted {
 			one.Condition = "false"

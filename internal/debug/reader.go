@@ -148,13 +148,19 @@ type probeReader struct{ *link }
 type probeAnswer struct {
 	Detail
 	Statement bool     `json:"statement"` // it is no expression
+	Fault     string   `json:"fault"`     // of the condition at this stop
 	Paths     []string `json:"paths"`
+}
+
+// literal writes a string for the probe's language, which reads it as JSON does.
+func literal(s string) string {
+	quoted, _ := json.Marshal(s)
+	return string(quoted)
 }
 
 func (r probeReader) ask(ctx context.Context, frame int, request map[string]any) (answer probeAnswer, err error) {
 	raw, _ := json.Marshal(request)
-	literal, _ := json.Marshal(string(raw))
-	body, err := r.Evaluate(frame, r.row.Probe.Ask+"("+string(literal)+")", true).Wait(ctx)
+	body, err := r.Evaluate(frame, r.row.Probe.Ask+"("+literal(string(raw))+")", true).Wait(ctx)
 	if err == nil {
 		err = json.Unmarshal([]byte(body.Result), &answer)
 	}
@@ -176,6 +182,12 @@ func (r probeReader) evaluate(ctx context.Context, frame int, expression string,
 		answer.Value, _, err = r.result(ctx, expression, r.Evaluate(frame, expression, false))
 	}
 	return answer.Detail, err
+}
+
+// conditionFault says why the condition of the breakpoint at this stop failed, or gives "".
+func (r probeReader) conditionFault(ctx context.Context, frame int) string {
+	answer, _ := r.ask(ctx, frame, map[string]any{"ask": "fault"}) // reading the locals fails likewise
+	return answer.Fault
 }
 
 // loaded says which of these source files are part of the program by now.

@@ -27,7 +27,7 @@ type Report struct {
 type Stop struct {
 	Frame
 	Reason     string  `json:"reason"`            // breakpoint, step, goal, pause or exception
-	Message    string  `json:"message,omitempty"` // of an exception
+	Message    string  `json:"message,omitempty"` // of an exception, or of a condition that failed
 	Breakpoint int     `json:"breakpoint,omitempty"`
 	Hit        int     `json:"hit,omitempty"`
 	Thread     int     `json:"thread"`
@@ -77,6 +77,9 @@ func (s *Service) present(ctx context.Context, at *stop, built time.Time, whole 
 	shown := &Stop{
 		Reason: at.reason, Message: at.message, Breakpoint: at.breakpoint, Hit: at.hit, Thread: at.thread,
 		Locals: shorten(at.locals, brief), Unread: at.unread, Watches: at.watches,
+	}
+	if at.fault != "" {
+		shown.Message = "Its condition failed: " + at.fault
 	}
 	if len(at.frames) == 0 {
 		return shown

@@ -33,6 +33,7 @@ type Frame struct {
 type stop struct {
 	reason     string
 	message    string
+	fault      string // why the breakpoint's condition failed
 	breakpoint int
 	hit        int
 	thread     int
@@ -132,8 +133,11 @@ func (l *link) locals(ctx context.Context, frame int) ([]Value, error) {
 func (s *Service) locateStop(ctx context.Context, l *link, event *protocol.StoppedEventBody) *stop {
 	at := &stop{reason: event.Reason, thread: event.ThreadId}
 	at.frames, _ = s.stack(ctx, l, at.thread, limits.Frames) // a stop can be on no thread at all
+	if probe, ok := l.values.(probeReader); ok && at.reason == "breakpoint" && len(at.frames) > 0 {
+		at.fault = probe.conditionFault(ctx, at.frames[0].id)
+	}
 	if fault := l.row.BadCondition.Find(event.Text); fault != "" {
-		at.reason, at.message = "breakpoint", "Its condition failed: "+l.row.Tidy.Apply(fault)
+		at.reason, at.fault = "breakpoint", l.row.Tidy.Apply(fault)
 		return at
 	}
 	if at.reason == "exception" {
@@ -186,7 +190,7 @@ func (ses *session) count(at *stop, bindings map[int]binding, preambles bool) bo
 		}
 		bound.hits++
 		if at.breakpoint == 0 {
-			stops = !b.countsItself() || b.stopsAt(bound.hits) || at.reason == "goal"
+			stops = !b.countsItself() || b.stopsAt(bound.hits) || at.reason == "goal" || at.fault != ""
 		}
 		if stops {
 			bound.stops++

@@ -40,7 +40,7 @@ func (v Value) short(size int) Value {
 	if closer == "." && strings.Contains(kept, "{") { // the adapter has cut it too
 		closer = "}"
 	}
-	if v.Text = kept + "…"; strings.Contains(`)]}"'`, closer) {
+	if v.Text = kept + "…"; strings.ContainsAny(closer, `)]}"'`) {
 		v.Text += closer
 	}
 	if v.Length > 0 {

@@ -145,7 +145,8 @@ func (f *flow) next(rows []debug.Row) traceLine {
 		lead += fmt.Sprintf("(depth %d) ", row.Depth)
 	}
 	resumed := row.Depth >= len(f.open) || f.open[row.Depth] != row.Call
-	f.open = append(append(f.open, make([]int, max(row.Depth-len(f.open), 0))...)[:row.Depth], row.Call)
+	f.open = append(f.open, make([]int, max(row.Depth+1-len(f.open), 0))...)[:row.Depth+1]
+	f.open[row.Depth] = row.Call
 	if row.Kind == debug.Call {
 		f.names[row.Call] = row.Name
 		if len(row.Args) > 0 {

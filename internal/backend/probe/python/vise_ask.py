@@ -9,14 +9,18 @@ import itertools
 import json
 import os
 import sys
+import threading
 import types
-from typing import Any
+from typing import Any, Mapping
 
 import vise_values as values
 
 # Descriptors that read a stored field, and so run none of the program's code.
 STORED = (types.MemberDescriptorType, types.GetSetDescriptorType, type(collections.namedtuple("Pair", "a").a))
 KEYS = (int, float, str, bytes, bool, type(None))
+
+
+faults = threading.local()  # why the latest condition on this thread failed
 
 
 class WouldRun(Exception):
@@ -105,6 +109,16 @@ def evaluate(expression: str, may_run: bool, frame: types.FrameType) -> dict[str
         return {"value": values.failure(expression, error)}
 
 
+def holds(condition: str, module: dict[str, Any], scope: Mapping[str, Any]) -> bool:
+    """Tests a breakpoint's condition. One that fails stops the program; debugpy would say nothing."""
+    faults.latest = ""
+    try:
+        return bool(eval(condition, {**module, **scope}))
+    except Exception as error:
+        faults.latest = values.failure(condition, error)["error"]
+        return True
+
+
 def loaded(paths: list[str]) -> list[str]:
     """Says which of these files the program has imported or is running."""
     names = {os.path.basename(path) for path in paths}
@@ -118,6 +132,8 @@ def answer(raw: str) -> Reply:
     request = json.loads(raw)
     if request["ask"] == "loaded":
         return Reply({"paths": loaded(request["paths"])})
+    if request["ask"] == "fault":
+        return Reply({"fault": vars(faults).pop("latest", "")})
     if request["ask"] == "locals":
         return Reply({"values": values.variables(paused_frame())})
     return Reply(evaluate(request["expression"], request["ask"] == "run", paused_frame()))

@@ -20,6 +20,7 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 
 def serve_debugger() -> None:
     setattr(builtins, "__vise__", vise_ask.answer)
+    setattr(builtins, "__vise_holds__", vise_ask.holds)
     # Child processes are not debugged, and a forked one would wait at a breakpoint for ever.
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=lambda: sys.settrace(None))
