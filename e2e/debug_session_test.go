@@ -22,6 +22,7 @@ func TestSessionStepsAndInspects(t *testing.T) {
 			`^Session 1 stopped at breakpoint 1 \(hit 1\) in \S+core, thread \d+`, `^`+at(d.first)+`> combo, total`, `^Locals: rounds=\[5,`, `^Callers: \S+ score`)
 		c.OK("debug_step", step("over"), `^`+at(d.loop)+`> for`, `^Changed: combo=0  total=0$`, `^Watches: total \* 2=0$`)
 		c.OK("debug_step", step("pause"), `^`+at(d.loop)+`> for`, `^Locals: rounds=`)
+		reader.OK("status", visetest.Args{}, `^session 1 paused at `+at(d.loop))
 		c.OK("debug_step", patient(visetest.Args{"action": "to", "target": at(d.sum)}), `reached the target`, `combo=1`)
 
 		c.OK("debug_break", visetest.Args{"target": at(d.sum), "condition": "points == 0", "hits": "2"}, `^Breakpoint 2 .* is bound in session 1`)
@@ -224,4 +225,22 @@ work(lock)
 		thread, _, _ := strings.Cut(column(threads, `^(\d+) goroutine in main.work main.go:2$`), " ")
 		c.OK("debug_inspect", visetest.Args{"thread": thread, "expression": "id"}, `= [78]$`)
 	})
+}
+
+func TestPythonGetsItsArgumentsAndMayFork(t *testing.T) {
+	t.Parallel()
+	visetest.Needs(t, "debugpy")
+	w := visetest.New(t)
+	w.Write("main.py", `import multiprocessing, os, sys
+def twice(n):
+    return 2 * n
+if __name__ == "__main__":
+    with multiprocessing.Pool(1) as pool:
+        print(sys.argv[1:], os.environ["KEY"], pool.map(twice, [5]))
+    twice(1)
+`)
+	c, printed := w.Connect("--allow", "run"), `utput: \['--wait', 'a b', '', '\{dir\}'\] value \[10\]$`
+	args, env := []string{"--wait", "a b", "", "{dir}"}, "KEY=value"
+	c.OK("debug_start", patient(visetest.Args{"breakpoints": "main.py:3", "args": args, "env": env}), `^Locals: n=1$`, printed)
+	c.OK("debug_trace", patient(visetest.Args{"target": "main.py:3", "args": args, "env": env}), `^1 hit`, `^n=1$`, printed)
 }

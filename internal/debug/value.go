@@ -32,8 +32,8 @@ func (v Value) short(size int) Value {
 	if !strings.ContainsAny(kept[:1], `"'`) {
 		kept = emptyField.ReplaceAllString(kept, "$1")
 	}
-	kept = strings.ToValidUTF8(kept[:min(size, len(kept)-1)], "")
-	if at := strings.LastIndexByte(kept, ','); at > size/3 {
+	kept = strings.TrimRight(strings.ToValidUTF8(kept[:min(size, len(kept)-1)], ""), ".")
+	if at := strings.LastIndexByte(kept, ','); at > len(kept)/3 {
 		kept = kept[:at+1]
 	}
 	closer := v.Text[len(v.Text)-1:]

@@ -21,17 +21,16 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 def serve_debugger() -> None:
     setattr(builtins, "__vise__", vise_ask.answer)
     setattr(builtins, "__vise_holds__", vise_ask.holds)
-    # Child processes are not debugged, and a forked one would wait at a breakpoint for ever.
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=lambda: sys.settrace(None))
-    # debugpy sends header and body apart, so Nagle's algorithm delays each reply by 40 ms.
     try:
         import socket
 
-        link = sys.modules["pydevd"].get_global_debugger().writer.sock
-        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        debugger = sys.modules["pydevd"].get_global_debugger()
+        # debugpy sends header and body apart, so Nagle's algorithm delays each reply by 40 ms.
+        debugger.writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # Child processes are not debugged, and a forked one would wait at a breakpoint for ever.
+        os.register_at_fork(after_in_child=lambda: debugger.breakpoints.clear())
     except (AttributeError, KeyError, OSError):
-        pass  # Those are internals. Without them, steps are only slower.
+        pass  # Those are internals, which a session can do without; and Windows has no fork.
 
 
 def restore_path(first: str, pythonpath: str) -> None:
