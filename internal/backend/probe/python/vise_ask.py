@@ -16,7 +16,7 @@ from typing import Any, Mapping
 import vise_values as values
 
 # Descriptors that read a stored field, and so run none of the program's code.
-STORED = (types.MemberDescriptorType, types.GetSetDescriptorType, type(collections.namedtuple("Pair", "a").a))
+STORED = (types.MemberDescriptorType, types.GetSetDescriptorType, type(vars(collections.namedtuple("Pair", "a"))["a"]))
 KEYS = (int, float, str, bytes, bool, type(None))
 
 
@@ -73,7 +73,7 @@ def read_item(owner: Any, key: Any) -> object:
         return list(itertools.islice(base.__iter__(owner), key.start, key.stop))
     if base is dict and not dict.__contains__(owner, key):
         raise KeyError(key)  # and never __missing__
-    return base.__getitem__(owner, key)
+    return vars(base)["__getitem__"](owner, key)
 
 
 def read(node: ast.AST | None, frame: types.FrameType) -> Any:

@@ -42,7 +42,7 @@ def fields(value: object) -> Iterator[tuple[str, object]]:
                 continue  # a slot with no value yet
 
 
-def parts(value: object) -> Iterator[tuple[str, object]]:
+def parts(value: Any) -> Iterator[tuple[str, object]]:
     """Gives what a value holds: items by their index or key in brackets, and fields by name."""
     if base_of(value, (dict,)):
         # An OrderedDict keeps an order of its own.
