@@ -31,8 +31,8 @@ type Language struct {
 	Members string `toml:"members"`
 	// Outside names the folders whose files are no part of the project around them.
 	Outside []string `toml:"outside"`
-	// Constraints names the built-in rule by which a source file can be left out of the build.
-	Constraints string `toml:"constraints"`
+	// BuildRules names the built-in rules for which files its build leaves out or takes in besides.
+	BuildRules string `toml:"build_rules"`
 	// Dynamic says that code need not declare its types, so a server cannot resolve every name.
 	Dynamic bool `toml:"dynamic"`
 	// FolderIsProject makes each folder a project where no root file is above it. Otherwise the
@@ -44,6 +44,12 @@ type Language struct {
 type Syntax struct {
 	Comment      string   `toml:"comment"`       // starts a line comment
 	BlockComment []string `toml:"block_comment"` // opens and closes one
+	Quotes       []string `toml:"quotes"`        // of strings that end with their line
+	LongQuotes   []string `toml:"long_quotes"`   // of those that need not
+	RawQuotes    []string `toml:"raw_quotes"`    // of those in which a backslash is no escape, either
+	FormatPrefix string   `toml:"format_prefix"` // matches what stands before a string that has code in braces
+	Directive    string   `toml:"directive"`     // matches a comment that the compiler obeys
+	FileHeader   string   `toml:"file_header"`   // matches a comment that must stay at the top of its file
 	Decorator    string   `toml:"decorator"`     // starts a line that belongs to the declaration below it
 	Namespace    string   `toml:"namespace"`     // finds the name by which others refer to a file's package
 	// Declares matches every line that could declare NAME. Only files with one need be parsed.
@@ -51,6 +57,8 @@ type Syntax struct {
 	// Block, in a language of indented blocks, finds the keyword and name on a line that opens a
 	// declaration. Its server lists a name once, though a property or an overload declares it again.
 	Block string `toml:"block"`
+	// Assignment, in such a language, finds the name on a line that may declare a variable again.
+	Assignment string `toml:"assignment"`
 }
 
 // IsSource reports whether a file holds code in this language.

@@ -34,8 +34,7 @@ type Finder struct {
 	Home      home.Dir
 	Workspace string
 
-	libraries sync.Map // what Libraries has learnt
-	answers   sync.Map // what ask has learnt
+	answers sync.Map // what ask has learnt
 }
 
 // Found says how to start a back end.
@@ -124,14 +123,14 @@ func (f *Finder) places(ctx context.Context, p *Program) []string {
 }
 
 // ask gives the lines that a command prints. It runs the command again only once the program has
-// been replaced or one of the variables differs.
-func (f *Finder) ask(ctx context.Context, command []string, dir string, variables []string) ([]string, error) {
+// been replaced or one of the variables, or of the other keys, differs.
+func (f *Finder) ask(ctx context.Context, command []string, dir string, variables []string, also ...string) ([]string, error) {
 	info, err := os.Lstat(command[0])
 	if err != nil {
 		return nil, err
 	}
 	env := caller.From(ctx).Env
-	parts := append([]string{dir, info.ModTime().String()}, command...)
+	parts := slices.Concat([]string{dir, info.ModTime().String()}, command, also)
 	for _, name := range variables {
 		parts = append(parts, env.Get(name))
 	}

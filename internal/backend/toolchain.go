@@ -3,8 +3,9 @@ package backend
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/proc"
@@ -18,6 +19,14 @@ type Toolchain struct {
 	Environments []string `toml:"environments"` // folders in a project that hold its own copy
 	Variables    []string `toml:"variables"`    // variables that name such a folder
 	Libraries    []string `toml:"libraries"`    // arguments that make it print its source folders, one a line
+
+	// Settings are the variables that change what code means. Clients that differ in one get a
+	// language server each.
+	Settings []string `toml:"settings"`
+	// Report is the arguments that make it print the values of the variables named after them.
+	Report       []string `toml:"report"`
+	SettingsFile string   `toml:"settings_file"` // the variable that names a file with more settings
+	Reads        []string `toml:"reads"`         // other variables that its report depends on
 }
 
 // Toolchain finds the compiler or interpreter for code in dir: the project's own, else that of the
@@ -59,23 +68,46 @@ func (f *Finder) Libraries(ctx context.Context, l *Language, dir string) []strin
 	if err != nil {
 		return nil
 	}
-	env := caller.From(ctx).Env
-	key := toolchain + "\x00" + dir + "\x00" + f.Table.Server[l.Server].Fingerprint(env)
-	if dirs, ok := f.libraries.Load(key); ok {
-		return dirs.([]string)
-	}
-	printed, err := proc.Output(ctx, proc.Spec{Command: append([]string{toolchain}, l.Toolchain.Libraries...), Dir: dir, Env: env})
-	if err != nil {
-		return nil
-	}
+	lines, _ := f.ask(ctx, append([]string{toolchain}, l.Toolchain.Libraries...), dir, nil, f.Settings(ctx, l, toolchain)...)
 	var dirs []string
-	for line := range strings.Lines(printed) {
-		if line = strings.TrimSpace(line); filepath.IsAbs(line) {
+	for _, line := range lines {
+		if filepath.IsAbs(line) {
 			if resolved, err := roots.Resolve(line); err == nil {
 				dirs = append(dirs, resolved)
 			}
 		}
 	}
-	f.libraries.Store(key, dirs)
 	return dirs
+}
+
+// Settings gives the toolchain's settings as they stand for the caller: as the toolchain reports
+// them, where it does, and else as the environment has them.
+func (f *Finder) Settings(ctx context.Context, l *Language, toolchain string) caller.Env {
+	t := l.Toolchain
+	report := func(names []string, also ...string) []string {
+		if t.Report == nil {
+			return nil
+		}
+		// Outside any project, whose settings could make the tool fetch another version of itself.
+		command := slices.Concat([]string{toolchain}, t.Report, names)
+		lines, _ := f.ask(ctx, command, filepath.Dir(toolchain), slices.Concat(t.Settings, t.Reads), also...)
+		return lines
+	}
+	var stamp string
+	if file := report([]string{t.SettingsFile}); len(file) == 1 {
+		if info, err := os.Stat(file[0]); err == nil {
+			stamp = fmt.Sprint(info.ModTime(), info.Size())
+		}
+	}
+	// The file's name stands at both ends, so that no empty value is trimmed away.
+	values := report(slices.Concat([]string{t.SettingsFile}, t.Settings, []string{t.SettingsFile}), stamp)
+	var settings caller.Env
+	for i, name := range t.Settings {
+		value := caller.From(ctx).Env.Get(name)
+		if len(values) == len(t.Settings)+2 {
+			value = values[i+1]
+		}
+		settings = append(settings, name+"="+value)
+	}
+	return settings
 }

@@ -1,6 +1,7 @@
 package code
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,67 +15,28 @@ type statement struct {
 	indent      int
 }
 
-// statements splits a file of indented blocks into logical lines, less blank lines and comments.
-func statements(doc *text.Doc, comment string) []statement {
+// statements splits a file into logical lines, less blank lines and comments.
+func statements(doc *text.Doc, syntax backend.Syntax) []statement {
 	var all []statement
-	var scan bracketScanner
-	continued := false
+	scan, continued := scanner{Syntax: syntax}, false
 	for n := 1; n <= doc.Lines(); n++ {
 		line := doc.Line(n)
 		if !continued {
-			if code := strings.TrimSpace(line); code == "" || strings.HasPrefix(code, comment) {
+			if code := strings.TrimSpace(line); code == "" || strings.HasPrefix(code, syntax.Comment) {
 				continue
 			}
 			all = append(all, statement{first: n, indent: len(text.Indent(line))})
 		}
 		all[len(all)-1].last = n
-		continued = scan.line(line, comment, func(int) {})
+		continued = scan.line(line, func(int) {})
 	}
 	return all
-}
-
-type bracketScanner struct {
-	depth int
-	quote string // of the string that is open
-}
-
-// line scans one line, and reports whether the statement goes on below it. It calls plain with the
-// offset of each byte that is no bracket and is in no string or comment.
-func (s *bracketScanner) line(line, comment string, plain func(int)) bool {
-	for i := 0; i < len(line); i++ {
-		switch rest, c := line[i:], line[i]; {
-		case c == '\\':
-			if i++; i == len(line) {
-				return true
-			}
-		case s.quote != "":
-			if strings.HasPrefix(rest, s.quote) {
-				i, s.quote = i+len(s.quote)-1, ""
-			}
-		case strings.HasPrefix(rest, comment):
-			i = len(line)
-		case strings.HasPrefix(rest, `"""`) || strings.HasPrefix(rest, `'''`):
-			i, s.quote = i+2, rest[:3]
-		case c == '"' || c == '\'':
-			s.quote = rest[:1]
-		case c == '(' || c == '[' || c == '{':
-			s.depth++
-		case c == ')' || c == ']' || c == '}':
-			s.depth = max(s.depth-1, 0)
-		default:
-			plain(i)
-		}
-	}
-	if len(s.quote) == 1 {
-		s.quote = ""
-	}
-	return s.depth > 0 || s.quote != ""
 }
 
 // completeBlocks mends two gaps in a server's outline of indented blocks. It gives a variable the
 // whole of its statement, not just its name, and adds each further declaration of a name.
 func completeBlocks(doc *text.Doc, syntax backend.Syntax, symbols []*Symbol) []*Symbol {
-	lines := statements(doc, syntax.Comment)
+	lines := statements(doc, syntax)
 	endOf := func(s statement) text.Pos { return doc.Pos(doc.LineEnd(s.last)) }
 	byLine := map[int][]*Symbol{}
 	for _, sym := range Flatten(symbols) {
@@ -87,36 +49,54 @@ func completeBlocks(doc *text.Doc, syntax backend.Syntax, symbols []*Symbol) []*
 				sym.Range.End = endOf(s)
 			}
 		}
-		line := doc.Line(s.first)
-		match := compiled(syntax.Block).FindStringSubmatchIndex(line)
-		if match == nil || len(byLine[s.first]) > 0 {
+		if len(byLine[s.first]) > 0 {
+			continue
+		}
+		line, keyword := doc.Line(s.first), ""
+		name := compiled(syntax.Assignment).FindStringSubmatchIndex(line)
+		if block := compiled(syntax.Block).FindStringSubmatchIndex(line); block != nil {
+			name, keyword = block[2:], line[block[2]:block[3]]
+		}
+		if name == nil {
 			continue
 		}
 		first, last := i, i
-		for first > 0 && strings.HasPrefix(strings.TrimSpace(doc.Line(lines[first-1].first)), syntax.Decorator) {
+		for keyword != "" && first > 0 && startsWith(doc, lines[first-1].first, syntax.Decorator) {
 			first--
 		}
-		for last+1 < len(lines) && lines[last+1].indent > s.indent {
+		for keyword != "" && last+1 < len(lines) && lines[last+1].indent > s.indent {
 			last++
 		}
-		sym := &Symbol{
-			Name: line[match[4]:match[5]], Kind: "function",
+		top.adopt(keyword, &Symbol{
+			Name:    line[name[2]:name[3]],
 			Range:   text.Range{Start: text.Pos{Line: lines[first].first, Col: s.indent + 1}, End: endOf(lines[last])},
-			NamePos: text.Pos{Line: s.first, Col: utf8.RuneCountInString(line[:match[4]]) + 1},
-		}
-		parent := enclosing(top.Children, sym.NamePos)
-		if parent == nil {
-			parent = top
-		} else {
-			sym.Name = parent.Name + "." + sym.Name
-		}
-		if line[match[2]:match[3]] == "class" {
-			sym.Kind = "class"
-		} else if parent.Kind == "class" {
-			sym.Kind = "method"
-		}
-		parent.Children = append(parent.Children, sym)
-		sortSymbols(parent.Children)
+			NamePos: text.Pos{Line: s.first, Col: utf8.RuneCountInString(line[:name[2]]) + 1},
+		})
 	}
 	return top.Children
+}
+
+// adopt puts a declaration in its place in an outline. With no keyword it is an assignment, which
+// counts only where the server has listed another of that name.
+func (top *Symbol) adopt(keyword string, sym *Symbol) {
+	parent := enclosing(top.Children, sym.NamePos)
+	if parent == nil {
+		parent = top
+	} else {
+		sym.Name = parent.Name + "." + sym.Name
+	}
+	switch {
+	case keyword == "class":
+		sym.Kind = "class"
+	case keyword != "" && parent.Kind == "class":
+		sym.Kind = "method"
+	case keyword != "":
+		sym.Kind = "function"
+	case !parent.Kind.Callable() && slices.ContainsFunc(parent.Children, func(other *Symbol) bool { return other.Name == sym.Name }):
+		sym.Kind = "variable"
+	default:
+		return
+	}
+	parent.Children = append(parent.Children, sym)
+	sortSymbols(parent.Children)
 }

@@ -41,8 +41,9 @@ func (c *check) run(ctx context.Context, l *backend.Language, paths []string) {
 	projects, byProject := c.group(ctx, l, paths)
 	for _, p := range projects {
 		var included []string
+		excluded := c.exclusion(ctx, p)
 		for _, path := range byProject[p] {
-			if reason := p.excluded(ctx, path); reason == "" {
+			if reason := excluded(path); reason == "" {
 				included = append(included, path)
 			} else if c.insist || !l.IsOutside(p.dir, path) {
 				c.skip(path, reason)
@@ -94,9 +95,10 @@ func (c *check) whole(ctx context.Context, p project, paths []string) error {
 
 // anySource finds a source file that is part of a project's build, preferring one of paths.
 func (c *check) anySource(ctx context.Context, p project, paths []string) *files.File {
+	excluded := c.exclusion(ctx, p)
 	first := func(paths []string) *files.File {
 		for _, path := range paths {
-			if p.lang.IsSource(path) && c.projectOf(ctx, p.lang, path) == p && p.excluded(ctx, path) == "" {
+			if p.lang.IsSource(path) && c.projectOf(ctx, p.lang, path) == p && excluded(path) == "" {
 				if f, err := c.reader.Open(ctx, path); err == nil {
 					return f
 				}

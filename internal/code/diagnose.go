@@ -2,6 +2,7 @@ package code
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -17,6 +18,9 @@ type Report struct {
 	Problems []problems.Problem
 	Checked  int    // source files
 	Partial  string // what was not checked, and why; "" if everything was
+	// Where only some lines were asked about: which, and how many errors the rest of the file has.
+	Lines     string
+	Elsewhere int
 }
 
 // Diagnose checks a file, or the files in and below a folder, in one language or, with nil, in all.
@@ -84,8 +88,13 @@ func (s *Service) DiagnoseTarget(ctx context.Context, t text.Target, built []pro
 			report.Problems = append(report.Problems, p)
 		}
 	}
+	errors := len(problems.AtLeast(report.Problems, problems.Error))
 	report.Problems = slices.DeleteFunc(problems.Sorted(report.Problems), func(p problems.Problem) bool {
 		return p.Path == path.Shown && (p.Line < first || p.Line > last)
 	})
+	if first > 0 {
+		report.Lines = fmt.Sprintf("%s:%d-%d", path.Shown, first, last)
+		report.Elsewhere = errors - len(problems.AtLeast(report.Problems, problems.Error))
+	}
 	return report, nil
 }

@@ -1,26 +1,48 @@
 package code
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/text"
 )
 
-// Head is what stands above a declaration and belongs to it, as line numbers. Where there is no
-// comment, Comment equals Decorators; where there is no decorator, that equals Declaration.
+// Head is what stands above a declaration and belongs to it, by line number.
 type Head struct {
-	Comment, Decorators, Declaration int
+	Comment     []int
+	Attributes  []int // decorators, and comments that direct the compiler
+	Declaration int
+}
+
+// First is the line at which the head begins, or with none, the declaration.
+func (h Head) First() int { return h.Declaration - len(h.Comment) - len(h.Attributes) }
+
+// sortHead sorts the lines from first up to a declaration, whose decorators begin at decorators.
+func sortHead(doc *text.Doc, syntax backend.Syntax, first, decorators, declaration int) Head {
+	head := Head{Declaration: declaration}
+	for n := first; n < declaration; n++ {
+		if n >= decorators || matchesLine(doc, n, syntax.Directive) {
+			head.Attributes = append(head.Attributes, n)
+		} else {
+			head.Comment = append(head.Comment, n)
+		}
+	}
+	return head
 }
 
 // headAbove finds the head of a symbol in its file.
 func headAbove(doc *text.Doc, syntax backend.Syntax, sym *Symbol) Head {
-	head := Head{Decorators: sym.Range.Start.Line, Declaration: sym.Range.Start.Line}
-	if syntax.Decorator != "" && startsWith(doc, head.Decorators, syntax.Decorator) {
-		head.Declaration = sym.NamePos.Line
+	start := sym.Range.Start.Line
+	first, declaration := start, start
+	if startsWith(doc, start, syntax.Decorator) {
+		declaration = sym.NamePos.Line
 	}
-	head.Comment = head.Decorators
-	for n := head.Comment - 1; n >= 1; n-- {
+	for n := start - 1; n >= 1; n-- {
+		if matchesLine(doc, n, syntax.FileHeader) {
+			first = start // the whole comment is the file's
+			break
+		}
 		if len(syntax.BlockComment) == 2 && strings.HasSuffix(strings.TrimSpace(doc.Line(n)), syntax.BlockComment[1]) {
 			for n > 1 && !strings.Contains(doc.Line(n), syntax.BlockComment[0]) {
 				n--
@@ -28,13 +50,12 @@ func headAbove(doc *text.Doc, syntax backend.Syntax, sym *Symbol) Head {
 			if !startsWith(doc, n, syntax.BlockComment[0]) {
 				break
 			}
-		} else if !startsWith(doc, n, syntax.Comment) || startsWith(doc, n, "#!") ||
-			text.Indent(doc.Line(n)) != text.Indent(doc.Line(head.Decorators)) {
+		} else if !startsWith(doc, n, syntax.Comment) || text.Indent(doc.Line(n)) != text.Indent(doc.Line(start)) {
 			break
 		}
-		head.Comment = n
+		first = n
 	}
-	return head
+	return sortHead(doc, syntax, first, start, declaration)
 }
 
 // HeadOf finds the head with which a piece of source text begins.
@@ -49,33 +70,71 @@ func HeadOf(doc *text.Doc, syntax backend.Syntax) Head {
 			break
 		}
 	}
-	head := Head{Comment: 1, Decorators: n, Declaration: n}
-	if syntax.Decorator != "" {
-		for _, s := range statements(doc, syntax.Comment) {
-			if !startsWith(doc, s.first, syntax.Decorator) {
-				break
-			}
-			head.Declaration = s.last + 1
-		}
-	}
-	return head
-}
-
-func startsWith(doc *text.Doc, line int, prefix string) bool {
-	return strings.HasPrefix(strings.TrimSpace(doc.Line(line)), prefix)
-}
-
-// Signature gives a declaration's opening on one line, without its body.
-func Signature(doc *text.Doc, syntax backend.Syntax, sym *Symbol) string {
-	line := strings.TrimSpace(doc.Line(sym.NamePos.Line))
-	for n := sym.NamePos.Line + 1; sym.Kind.Callable() && n <= sym.Range.End.Line && len(line) < 300; n++ {
-		if strings.Count(line, "(") <= strings.Count(line, ")") {
+	declaration := n
+	for _, s := range statements(doc, syntax) {
+		if !startsWith(doc, s.first, syntax.Decorator) {
 			break
 		}
-		if !startsWith(doc, n, syntax.Comment) {
-			line += " " + strings.TrimSpace(doc.Line(n))
+		declaration = s.last + 1
+	}
+	return sortHead(doc, syntax, 1, n, declaration)
+}
+
+// In these two, an empty pattern is one that the language does not have.
+func startsWith(doc *text.Doc, line int, prefix string) bool {
+	return prefix != "" && strings.HasPrefix(strings.TrimSpace(doc.Line(line)), prefix)
+}
+
+func matchesLine(doc *text.Doc, line int, pattern string) bool {
+	return pattern != "" && compiled(pattern).MatchString(doc.Line(line))
+}
+
+// doubt says why a declaration's lines may hold more than the declaration, or "" if they do not.
+func (d declaration) doubt() string {
+	doc, syntax, first, last := d.file.Doc, d.lang.Syntax, d.Range.Start.Line, d.Range.End.Line
+	joined := false
+	state := scanLines(doc, syntax, first, last, func(line string, _, at int) {
+		joined = joined || line[at] == ';' && syntax.Block != "" && d.Kind.Value()
+	})
+	// A parser that misses a closing bracket or quote takes all that follows for part of the symbol.
+	if state.depth > 0 || state.closer != "" || last > doc.Lines() ||
+		scanLines(doc, syntax, 1, doc.Lines(), func(string, int, int) {}).closer != "" {
+		return "a bracket or quote is not closed, so where it ends is not known"
+	}
+	if syntax.Block != "" && d.Kind.Value() {
+		before := doc.Text[doc.LineStart(d.NamePos.Line):doc.Offset(d.NamePos)]
+		joined = joined || !compiled(`^\s*(\w+\.|type\s+)?$`).MatchString(before)
+	}
+	members := Flatten([]*Symbol{d.Symbol})
+	if joined || slices.ContainsFunc(d.siblings, func(other *Symbol) bool {
+		onEdge := other.NamePos.Line == first || other.NamePos.Line == last
+		return onEdge && !slices.Contains(members, other) && (other.Range == d.Range || !d.Range.Contains(other.NamePos) || d.Kind.Value())
+	}) {
+		return "it shares its line with other code"
+	}
+	return ""
+}
+
+// openingEnd is the last line of a declaration that is not in its body.
+func openingEnd(doc *text.Doc, sym *Symbol) int {
+	n := sym.NamePos.Line
+	for open := 0; sym.Kind.Callable() && n < sym.Range.End.Line; n++ {
+		if open += strings.Count(doc.Line(n), "(") - strings.Count(doc.Line(n), ")"); open <= 0 {
+			break
 		}
 	}
-	line = strings.NewReplacer("( ", "(", ", )", ")", " )", ")").Replace(strings.Join(strings.Fields(line), " "))
-	return text.Clip(strings.TrimRight(line, " {:"), 200)
+	return n
+}
+
+// signature gives a declaration's opening on one line.
+func signature(doc *text.Doc, syntax backend.Syntax, sym *Symbol) string {
+	const width = 200
+	var words []string
+	for n, last := sym.NamePos.Line, openingEnd(doc, sym); n <= last && len(words) < width; n++ {
+		if !startsWith(doc, n, syntax.Comment) {
+			words = append(words, strings.Fields(text.Clip(doc.Line(n), 4*width))...)
+		}
+	}
+	line := strings.NewReplacer("( ", "(", ", )", ")", " )", ")").Replace(strings.Join(words, " "))
+	return text.Clip(strings.TrimRight(line, " {:"), width)
 }

@@ -34,9 +34,19 @@ type Baseline struct {
 	errors  []problems.Problem
 }
 
-// Before records the errors in the files that a change to paths could affect. It uses at most half
+// Lines is the part of a file that a change is about to replace.
+type Lines struct {
+	Path        string
+	First, Last int
+}
+
+// Before records the errors in the files that a change could affect. It uses at most half
 // of the time that is left, since the change itself matters more than its report.
-func (s *Service) Before(ctx context.Context, paths []string) *Baseline {
+func (s *Service) Before(ctx context.Context, change []Lines) *Baseline {
+	var paths []string
+	for _, lines := range change {
+		paths = append(paths, lines.Path)
+	}
 	if deadline, ok := ctx.Deadline(); ok {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
@@ -62,7 +72,41 @@ func (s *Service) Before(ctx context.Context, paths []string) *Baseline {
 		}
 	}
 	b.before, b.errors = b.check(ctx)
+	if len(b.before.failures) == 0 {
+		b.noteUnchecked(ctx, change)
+	}
 	return b
+}
+
+// noteUnchecked names the files outside the build that hold a name whose declaration is changing.
+func (b *Baseline) noteUnchecked(ctx context.Context, change []Lines) {
+	const mostNames = 50
+	s, names := b.service, 0
+	var unseen []string
+	for _, lines := range change {
+		l := s.backends.Table.LanguageOf(lines.Path)
+		f, err := files.Load(s.roots.Path(lines.Path))
+		if err != nil || l == nil || l.BuildRules == "" || names > mostNames {
+			continue
+		}
+		outline, _ := s.Outline(ctx, f) // a settings file has none
+		for _, sym := range Flatten(outline) {
+			if lines.Last < sym.NamePos.Line || lines.First > openingEnd(f.Doc, sym) {
+				continue
+			}
+			if names++; names > mostNames {
+				break
+			}
+			holders, _, _ := s.mentions.find(ctx, sym.Word())
+			projects, byProject := s.group(ctx, l, slices.DeleteFunc(holders, func(path string) bool { return !l.IsSource(path) }))
+			for _, p := range projects {
+				unseen = append(unseen, s.leftOut(ctx, p, byProject[p], b.changed...)...)
+			}
+		}
+	}
+	if slices.Sort(unseen); len(unseen) > 0 {
+		b.gaps = append(b.gaps, "files outside the build may use what changed: "+text.Some(slices.Compact(unseen), 4))
+	}
 }
 
 // importers gives the changed files and then, nearest first, those that could import them,

@@ -24,7 +24,27 @@ type Spot struct {
 	Symbol *Symbol
 	Head   Head
 	Syntax backend.Syntax
-	Shared bool // another declaration stands on its lines
+	of     declaration
+}
+
+// Doubt says why a symbol's lines may hold more than the symbol, or "" if they do not.
+func (s Spot) Doubt() string { return s.of.doubt() }
+
+// An ambiguity is a name that fits several declarations.
+type ambiguity struct {
+	message string
+	twins   []Spot // if they are all of one name in one file, as a property and its setter are
+}
+
+func (e *ambiguity) Error() string { return e.message }
+
+// Each takes what Locate gave, for a use that changes nothing. Where a name is declared several
+// times over, it gives each declaration in place of the error.
+func Each(spot Spot, err error) ([]Spot, error) {
+	if several, ok := errors.AsType[*ambiguity](err); ok && several.twins != nil {
+		return several.twins, nil
+	}
+	return []Spot{spot}, err
 }
 
 // NotFound says that a target names nothing that exists.
@@ -46,7 +66,7 @@ func (s *Service) Locate(ctx context.Context, t text.Target) (Spot, error) {
 	info, err := os.Stat(path.Abs)
 	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 	switch {
-	case missing && t.Bare() && s.backends.Table.LanguageOf(t.Path) == nil:
+	case missing && t.Bare():
 		return s.lookUp(ctx, t)
 	case missing:
 		return Spot{}, s.Missing(path)

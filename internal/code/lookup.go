@@ -21,13 +21,23 @@ type declaration struct {
 	siblings []*Symbol // all the symbols of the file
 }
 
-// lookUp finds a symbol by name in the whole workspace.
+// lookUp finds a symbol by name in the whole workspace. A name such as "Car.go" is a missing file,
+// unless another language declares it.
 func (s *Service) lookUp(ctx context.Context, t text.Target) (Spot, error) {
 	_, declaring, err := s.mentions.find(ctx, lastPart(t.Symbol))
 	if err != nil {
 		return Spot{}, err
 	}
-	return s.lookUpIn(ctx, t, declaring)
+	l := s.backends.Table.LanguageOf(t.Raw)
+	if l == nil {
+		return s.lookUpIn(ctx, t, declaring)
+	}
+	if declaring = slices.DeleteFunc(declaring, l.IsSource); len(declaring) > 0 {
+		if spot, err := s.lookUpIn(ctx, t, declaring); err == nil {
+			return spot, nil
+		}
+	}
+	return Spot{}, s.Missing(s.roots.Path(filepath.Join(s.roots.Workspace, t.Raw)))
 }
 
 // lookUpIn finds a symbol by name in the given files.
@@ -120,14 +130,9 @@ func (d declaration) spot() (Spot, error) {
 		return Spot{}, fmt.Errorf("the language server counts the lines of %s differently, perhaps because of a stray carriage return. Name lines in place of the symbol", d.file.Shown)
 	}
 	head := headAbove(d.file.Doc, d.lang.Syntax, d.Symbol)
-	members := Flatten([]*Symbol{d.Symbol})
-	shared := slices.ContainsFunc(d.siblings, func(other *Symbol) bool {
-		onEdge := other.NamePos.Line == d.Range.Start.Line || other.NamePos.Line == d.Range.End.Line
-		return onEdge && !slices.Contains(members, other) && (other.Range == d.Range || !d.Range.Contains(other.NamePos) || d.Kind.Value())
-	})
 	return Spot{
-		File: d.file, First: head.Comment, Last: d.Range.End.Line, Pos: d.NamePos,
-		Symbol: d.Symbol, Head: head, Syntax: d.lang.Syntax, Shared: shared,
+		File: d.file, First: head.First(), Last: min(d.Range.End.Line, d.file.Lines()), Pos: d.NamePos,
+		Symbol: d.Symbol, Head: head, Syntax: d.lang.Syntax, of: d,
 	}, nil
 }
 

@@ -65,10 +65,11 @@ type query struct {
 
 // Navigate follows a relation from a symbol or a position.
 func (s *Service) Navigate(ctx context.Context, target text.Target, to Relation) (Found, error) {
-	spot, err := s.LocateCode(ctx, target)
+	spots, err := Each(s.LocateCode(ctx, target))
 	if err != nil {
 		return Found{}, err
 	}
+	spot := spots[0]
 	q := &query{Service: s, reader: files.NewReader(s.roots), to: to, file: spot.File}
 	if q.lang, err = s.languageOf(spot.File); err != nil {
 		return Found{}, err
@@ -85,7 +86,9 @@ func (s *Service) Navigate(ctx context.Context, target text.Target, to Relation)
 	case to == Docs:
 		found.Docs, err = q.hover(ctx)
 	case to == Definition && spot.Symbol != nil:
-		locations = []lsp.Location{{Path: spot.File.Abs, Pos: spot.Pos}}
+		for _, spot := range spots {
+			locations = append(locations, lsp.Location{Path: spot.File.Abs, Pos: spot.Pos})
+		}
 	case to.inbound():
 		locations, err = q.everywhere(ctx)
 	default:
@@ -150,7 +153,7 @@ func (q *query) about(ctx context.Context, p project, question func(*turn) error
 			return err
 		}
 		// Only a listed file is sure to be watched, and an excluded one makes gopls load another build.
-		if len(t.opened) > 0 && q.tree.Listed(q.file.Abs) && roots.Within(p.dir, q.file.Abs) && p.excluded(ctx, q.file.Abs) == "" {
+		if len(t.opened) > 0 && q.tree.Listed(q.file.Abs) && roots.Within(p.dir, q.file.Abs) && q.exclusion(ctx, p)(q.file.Abs) == "" {
 			t.keep(q.file)
 		}
 		return question(t)
@@ -189,11 +192,7 @@ func (q *query) everywhere(ctx context.Context) ([]lsp.Location, error) {
 	}
 	var unseen []string
 	for i, p := range append([]project{own}, others...) {
-		for _, path := range byProject[p] {
-			if path != q.file.Abs && !q.lang.IsOutside(p.dir, path) && p.excluded(ctx, path) != "" {
-				unseen = append(unseen, q.roots.Path(path).Shown)
-			}
-		}
+		unseen = append(unseen, q.leftOut(ctx, p, byProject[p], q.file.Abs)...)
 		if i >= limits.LanguageServers {
 			q.gaps = append(q.gaps, fmt.Sprintf("%s not searched", text.Count(len(others)+1-i, "more project")))
 			break
@@ -209,7 +208,7 @@ func (q *query) everywhere(ctx context.Context) ([]lsp.Location, error) {
 			q.gaps = append(q.gaps, fmt.Sprintf("in %s, %v", q.roots.Path(p.dir).Shown, err))
 		}
 	}
-	if reason := own.excluded(ctx, q.file.Abs); reason != "" {
+	if reason := q.exclusion(ctx, own)(q.file.Abs); reason != "" {
 		q.gaps = append(q.gaps, fmt.Sprintf("%s is outside the build (%s)", q.file.Shown, reason))
 	}
 	if len(unseen) > 0 {

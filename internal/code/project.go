@@ -62,12 +62,8 @@ func hasRootAbove(l *backend.Language, dir string) bool {
 
 // foldersIn gives the folders that a pattern finds in a root file.
 func foldersIn(rootFile, pattern string) []string {
-	f, err := files.Load(roots.Path{Abs: rootFile})
-	if err != nil {
-		return nil
-	}
 	var dirs []string
-	for _, match := range compiled(pattern).FindAllStringSubmatch(f.Text, -1) {
+	for _, match := range compiled(pattern).FindAllStringSubmatch(files.Text(rootFile), -1) {
 		dir := filepath.FromSlash(match[1])
 		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(filepath.Dir(rootFile), dir)

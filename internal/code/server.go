@@ -27,8 +27,9 @@ type server struct {
 	ready   chan struct{} // closed once its answers are whole
 	// turn is held by the one call that is using the server. It keeps changes and questions in
 	// order, and pyright abandons a search for references when it is sent another.
-	turn chan struct{}
-	kept []*files.File // open between turns, oldest first; guarded by turn
+	turn     chan struct{}
+	kept     []*files.File // open between turns, oldest first; guarded by turn
+	narrowed bool          // see backend.Server.Narrowed
 	// libraries holds when each folder of installed packages last changed, for Server.Restarts.
 	libraries map[string]time.Time
 
@@ -97,7 +98,7 @@ func isClosed(c <-chan struct{}) bool {
 }
 
 // use waits for the server to be ready and free, brings it up to the disk, and runs ask.
-func (srv *server) use(ctx context.Context, ask func(*turn) error) error {
+func (srv *server) use(ctx context.Context, s *Service, ask func(*turn) error) error {
 	select {
 	case <-srv.ready:
 	case <-srv.client.Done():
@@ -113,7 +114,7 @@ func (srv *server) use(ctx context.Context, ask func(*turn) error) error {
 	}
 	t := &turn{server: srv}
 	defer t.end()
-	if err := t.catchUp(); err != nil {
+	if err := t.catchUp(ctx, s); err != nil {
 		return err
 	}
 	return ask(t)

@@ -8,9 +8,11 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/lsp"
 	"github.com/vise-ide/vise/internal/proc"
@@ -38,7 +40,7 @@ func (s *Service) ask(ctx context.Context, p project, question func(*turn) error
 		} else {
 			caller.Progress(ctx, name+" is still starting")
 		}
-		err = srv.use(ctx, question)
+		err = srv.use(ctx, s, question)
 		lost := errors.Is(err, lsp.ErrGone) || errors.Is(err, errOutdated)
 		s.release(srv, lost)
 		switch {
@@ -69,14 +71,19 @@ func (s *Service) acquire(ctx context.Context, p project) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := serverKey{p, program.Path, toolchain, row.Fingerprint(env)}
+	key := serverKey{p, program.Path, toolchain, strings.Join(s.backends.Settings(ctx, p.lang, toolchain), "\x00")}
 	if srv := s.adopt(key, nil); srv != nil {
 		return srv, nil
 	}
 
 	// Subscribe before the server reads anything, so that no change falls in between.
 	fresh := &server{key: key, row: row, libraries: map[string]time.Time{}}
-	fresh.feeds = append(fresh.feeds, s.treeOf(p.dir).Subscribe(p.lang.Concerns))
+	fresh.feeds = append(fresh.feeds, s.treeOf(p.dir).Subscribe(func(path string) bool {
+		return p.lang.Concerns(path) || p.lang.BuildRules != "" && roots.Within(p.dir, path)
+	}))
+	fresh.narrowed = row.Narrowed != "" && slices.ContainsFunc(p.lang.Roots, func(name string) bool {
+		return compiled(row.Narrowed).MatchString(files.Text(filepath.Join(p.dir, name)))
+	})
 	for _, dir := range p.linked() {
 		if !roots.Within(s.roots.Workspace, dir) && !roots.Within(p.dir, dir) {
 			fresh.feeds = append(fresh.feeds, s.treeOf(dir).Subscribe(p.lang.Concerns))

@@ -3,7 +3,6 @@ package code
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -33,7 +32,18 @@ func ambiguous(t text.Target, found []declaration) error {
 		}
 		lines = append(lines, target+"  "+place.Source)
 	}
-	return errors.New(strings.Join(lines, "\n"))
+	failure := &ambiguity{message: strings.Join(lines, "\n")}
+	if slices.ContainsFunc(found, func(d declaration) bool { return d.file != found[0].file || d.Name != found[0].Name }) {
+		return failure
+	}
+	for _, d := range found {
+		spot, err := d.spot()
+		if err != nil {
+			return err
+		}
+		failure.twins = append(failure.twins, spot)
+	}
+	return failure
 }
 
 // noSymbol words a failed lookup, with what may have been meant.
@@ -88,7 +98,7 @@ func (s *Service) firstUse(ctx context.Context, t text.Target) (text.Place, bool
 	holders, _, _ := s.mentions.find(ctx, word)
 	qualified := func(before, _ string) bool { return strings.HasSuffix(before, strings.TrimSuffix(t.Symbol, word)) }
 	for _, f := range s.load(holders[:min(len(holders), suggestionFiles)]) {
-		if uses := wordsInCode(f.Doc, s.backends.Table.LanguageOf(f.Abs).Syntax.Comment, word, qualified); len(uses) > 0 {
+		if uses := wordsInCode(f.Doc, s.backends.Table.LanguageOf(f.Abs).Syntax, word, qualified); len(uses) > 0 {
 			return f.Place(uses[0]), true
 		}
 	}
@@ -97,6 +107,9 @@ func (s *Service) firstUse(ctx context.Context, t text.Target) (text.Place, bool
 
 // Missing words the error for a path that does not exist, with the files that may have been meant.
 func (s *Service) Missing(path roots.Path) error {
+	if at := strings.IndexAny(path.Shown, ":#"); at > 1 && s.tree.Listed(filepath.Join(s.roots.Workspace, path.Shown[:at])) {
+		return fmt.Errorf("%s is no target. In that file, lines are %s:3-5 and a symbol is %[2]s#Name", path.Shown, path.Shown[:at])
+	}
 	same := s.namesakes(filepath.Base(path.Abs))
 	var neighbours []string
 	for _, file := range files.Below(s.tree.Matching("*"), filepath.Dir(path.Abs)) {

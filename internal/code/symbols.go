@@ -66,7 +66,7 @@ func (l *Listing) add(s *Service, f *files.File, symbols []*Symbol, depth, deepe
 	for _, sym := range symbols {
 		l.Entries = append(l.Entries, Entry{
 			Name: sym.Name, Kind: sym.Kind, Path: f.Shown, Pos: sym.NamePos, EndLine: sym.Range.End.Line, Depth: depth,
-			Signature: Signature(f.Doc, s.backends.Table.LanguageOf(f.Abs).Syntax, sym),
+			Signature: signature(f.Doc, s.backends.Table.LanguageOf(f.Abs).Syntax, sym),
 		})
 		if depth < deepest {
 			l.add(s, f, sym.Children, depth+1, deepest)

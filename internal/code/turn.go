@@ -2,6 +2,8 @@ package code
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"slices"
 
 	"github.com/vise-ide/vise/internal/files"
@@ -18,32 +20,50 @@ type turn struct {
 
 var changeKinds = map[files.Kind]lsp.ChangeKind{files.Created: lsp.Created, files.Changed: lsp.Changed, files.Deleted: lsp.Deleted}
 
-func (t *turn) catchUp() error {
-	var changes []lsp.Change
-	var created []string
-	outdated := t.librariesChanged()
+// catchUp tells the server of every change on disk, or stops it if it would not take one in.
+func (t *turn) catchUp(ctx context.Context, s *Service) error {
+	var events []lsp.Change
+	var changes, others []files.Change
 	for _, feed := range t.feeds {
 		for _, c := range feed.Take() {
-			t.forget(c.Path)
-			changes = append(changes, lsp.Change{Path: c.Path, Kind: changeKinds[c.Kind]})
-			inProject := roots.Within(t.key.dir, c.Path)
-			outdated = outdated || inProject && !t.key.lang.IsSource(c.Path)
-			if inProject && c.Kind == files.Created {
-				created = append(created, c.Path)
+			if !t.key.lang.Concerns(c.Path) {
+				others = append(others, c)
+				continue
 			}
+			t.forget(c.Path)
+			changes, events = append(changes, c), append(events, lsp.Change{Path: c.Path, Kind: changeKinds[c.Kind]})
 		}
 	}
-	if t.row.Restarts && outdated || t.row.Opens && len(created) > limits.CheckedFiles {
+	if t.row.Restarts && (t.librariesChanged() || slices.ContainsFunc(changes, t.wouldMiss)) ||
+		t.row.Opens && len(changes) > limits.CheckedFiles ||
+		len(others) > 0 && knownRules[t.key.lang.BuildRules].affected(ctx, s, t.key.project, others) {
 		t.process.Stop() // the changes have been taken, so nobody else may use it
 		return errOutdated
 	}
-	if len(changes) == 0 {
+	if len(events) == 0 {
 		return nil
 	}
-	if err := t.client.Changed(changes); err != nil || !t.row.Opens {
+	if err := t.client.Changed(events); err != nil || !t.row.Opens {
 		return err
 	}
-	return t.openAll(created)
+	for _, c := range changes {
+		if f, err := files.Load(roots.Path{Abs: c.Path}); err == nil && t.key.lang.IsSource(c.Path) {
+			if err := errors.Join(t.open(f), t.client.Resend(f.Abs, f.Doc)); err != nil {
+				return err
+			}
+		}
+	}
+	t.end() // what stays open would be checked even if the server's settings exclude it
+	return nil
+}
+
+// wouldMiss reports whether a server that Restarts cannot be told of a change.
+func (t *turn) wouldMiss(c files.Change) bool {
+	inProject := roots.Within(t.key.dir, c.Path)
+	if !t.key.lang.IsSource(c.Path) {
+		return inProject
+	}
+	return c.Kind != files.Changed && (t.narrowed || !inProject)
 }
 
 // open opens a file for the rest of the turn.
@@ -105,4 +125,5 @@ func (t *turn) end() {
 	for _, path := range t.opened {
 		_ = t.client.Close(path) // as in forget
 	}
+	t.opened = nil
 }

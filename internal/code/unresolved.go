@@ -1,7 +1,9 @@
 package code
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -10,16 +12,53 @@ import (
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/lsp"
+	"github.com/vise-ide/vise/internal/problems"
 	"github.com/vise-ide/vise/internal/text"
 )
 
 // unresolved finds the uses of the query's word that could mean its symbol, but which the server
-// cannot tie to any: a member of an untyped value, or a name in code that it takes for unreachable.
-// In a dynamic language these can outnumber the references, which would seem whole without them.
+// cannot tie to any: a member of an untyped value, a name in code that it takes for unreachable, or
+// one that an error hides. Without them the references would seem whole.
 func (q *query) unresolved(ctx context.Context, p project, found []lsp.Location) ([]lsp.Location, error) {
-	if !q.lang.Dynamic {
-		return nil, nil
+	candidates, err := q.otherUses(ctx, p, found)
+	if len(candidates) == 0 {
+		return nil, err
 	}
+	if !q.lang.Dynamic {
+		c := q.newCheck(false)
+		c.run(ctx, q.lang, []string{candidates[0].Path})
+		if len(problems.AtLeast(c.problems(ctx, func(string) bool { return true }), problems.Error)) == 0 {
+			return nil, errors.Join(c.failures...) // where all compiles, every name is resolved
+		}
+	}
+	if extra := len(candidates) - limits.CheckedFiles; extra > 0 {
+		q.gaps = append(q.gaps, fmt.Sprintf("%s of the name not looked into", text.Count(extra, "other use")))
+		candidates = candidates[:limits.CheckedFiles]
+	}
+	var unknown []lsp.Location
+	err = q.ask(ctx, p, func(t *turn) error {
+		unknown = nil
+		for _, at := range candidates {
+			if err := t.open(&files.File{Path: q.roots.Path(at.Path), Doc: at.Doc}); err != nil {
+				return err
+			}
+			// gopls refuses the question where pyright gives no answer.
+			definitions, err := t.client.Locations(ctx, lsp.Definition, at, q.docs(ctx, q.reader))
+			if errors.Is(err, lsp.ErrGone) || ctx.Err() != nil {
+				return cmp.Or(ctx.Err(), err)
+			}
+			if len(definitions) == 0 {
+				unknown = append(unknown, lsp.Location{Path: at.Path, Pos: at.Pos})
+			}
+		}
+		return nil
+	})
+	return unknown, err
+}
+
+// otherUses finds the query's word in a project's code, where it is written as a use of the symbol
+// would be, and is not among those found.
+func (q *query) otherUses(ctx context.Context, p project, found []lsp.Location) ([]lsp.Point, error) {
 	file, sym, err := q.declaration(ctx, p)
 	if sym == nil {
 		return nil, err // a local, all of whose uses the server sees
@@ -35,42 +74,27 @@ func (q *query) unresolved(ctx context.Context, p project, found []lsp.Location)
 		case dotted:
 			return strings.HasSuffix(owner, module) || strings.HasSuffix(owner, filepath.Base(filepath.Dir(file.Abs)))
 		}
-		return !strings.HasPrefix(after, "=") && !compiled(q.lang.Syntax.Block).MatchString(before+"x")
+		return !strings.HasPrefix(after, "=") && !matchesLine(text.NewDoc(before+"x"), 1, q.lang.Syntax.Block)
 	}
-	known := map[lsp.Location]bool{}
+	known := map[lsp.Location]bool{{Path: file.Abs, Pos: sym.NamePos}: true}
 	for _, l := range found {
 		known[l] = true
 	}
-	var candidates []lsp.Point
-	for _, f := range q.load(q.holders) {
-		for _, pos := range wordsInCode(f.Doc, q.lang.Syntax.Comment, q.word, couldBe) {
-			if !known[lsp.Location{Path: f.Abs, Pos: pos}] && q.projectOf(ctx, q.lang, f.Abs) == p {
-				candidates = append(candidates, lsp.Point{Path: f.Abs, Doc: f.Doc, Pos: pos})
+	var uses []lsp.Point
+	_, byProject := q.group(ctx, q.lang, q.holders)
+	excluded := q.exclusion(ctx, p)
+	for _, path := range byProject[p] {
+		f, err := q.reader.Open(ctx, path)
+		if err != nil || excluded(path) != "" {
+			continue
+		}
+		for _, pos := range wordsInCode(f.Doc, q.lang.Syntax, q.word, couldBe) {
+			if !known[lsp.Location{Path: f.Abs, Pos: pos}] {
+				uses = append(uses, lsp.Point{Path: f.Abs, Doc: f.Doc, Pos: pos})
 			}
 		}
 	}
-	if extra := len(candidates) - limits.CheckedFiles; extra > 0 {
-		q.gaps = append(q.gaps, fmt.Sprintf("%s of the name not looked into", text.Count(extra, "other use")))
-		candidates = candidates[:limits.CheckedFiles]
-	}
-	var unknown []lsp.Location
-	err = q.ask(ctx, p, func(t *turn) error {
-		unknown = nil
-		for _, at := range candidates {
-			if err := t.open(&files.File{Path: q.roots.Path(at.Path), Doc: at.Doc}); err != nil {
-				return err
-			}
-			definitions, err := t.client.Locations(ctx, lsp.Definition, at, q.docs(ctx, q.reader))
-			if err != nil {
-				return err
-			}
-			if len(definitions) == 0 {
-				unknown = append(unknown, lsp.Location{Path: at.Path, Pos: at.Pos})
-			}
-		}
-		return nil
-	})
-	return unknown, err
+	return uses, nil
 }
 
 // declaration gives the symbol that the query's position means, or nil if no outline lists it.
@@ -96,20 +120,4 @@ func (q *query) declaration(ctx context.Context, p project) (*files.File, *Symbo
 		}
 	}
 	return nil, nil, nil
-}
-
-// wordsInCode finds a word outside strings and comments, where keep accepts what stands before and
-// after it on its line.
-func wordsInCode(doc *text.Doc, comment, word string, keep func(before, after string) bool) []text.Pos {
-	var found []text.Pos
-	var scan bracketScanner
-	for n := 1; n <= doc.Lines(); n++ {
-		line := doc.Line(n)
-		scan.line(line, comment, func(at int) {
-			if after, ok := strings.CutPrefix(line[at:], word); ok && text.IsWhole(line[:at], after) && keep(line[:at], after) {
-				found = append(found, doc.Pos(doc.LineStart(n)+at))
-			}
-		})
-	}
-	return found
 }

@@ -126,14 +126,15 @@ func fill(into reflect.Value, args []Arg, given map[string]any) error {
 }
 
 func unknownArg(name string, args []Arg) error {
-	var names []string
+	names := []string{"wait", "budget"}
+	var described []string
 	for _, a := range args {
-		names = append(names, a.Name)
+		names, described = append(names, a.Name), append(described, strings.TrimSuffix(a.Name+" ("+a.Doc+")", " ()"))
 	}
-	if near := text.Nearest(name, append(slices.Clone(names), "wait", "budget")); near != "" && near != name {
+	if near := text.Nearest(name, names); near != "" && near != name {
 		return fmt.Errorf("unknown argument %.60q. Did you mean %q?", name, near)
 	}
-	return fmt.Errorf("unknown argument %.60q. The arguments are: %s", name, strings.Join(names, ", "))
+	return fmt.Errorf("unknown argument %.60q. The arguments are: %s", name, strings.Join(described, ", "))
 }
 
 func (a Arg) set(field reflect.Value, value any) error {

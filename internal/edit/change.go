@@ -7,9 +7,11 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/vise-ide/vise/internal/code"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/text"
 )
@@ -97,12 +99,21 @@ func (set Set) moved() map[string]string {
 	return moved
 }
 
-func (set Set) paths() []string {
-	paths := make([]string, len(set))
+// lines gives, for each file, the lines from its first difference to its last.
+func (set Set) lines() []code.Lines {
+	all := make([]code.Lines, len(set))
 	for i, c := range set {
-		paths[i] = c.Path
+		before, after := strings.Split(c.Before.text(), "\n"), strings.Split(c.After.text(), "\n")
+		first := 1
+		for len(before) > 0 && len(after) > 0 && before[0] == after[0] {
+			first, before, after = first+1, before[1:], after[1:]
+		}
+		for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
+			before, after = before[:len(before)-1], after[:len(after)-1]
+		}
+		all[i] = code.Lines{Path: c.Path, First: first, Last: first + len(before) - 1}
 	}
-	return paths
+	return all
 }
 
 // FileChange says what an edit did to one file. Its JSON field names are a promise.
@@ -132,12 +143,32 @@ func (s *Service) summarise(set Set) []FileChange {
 		case c.After == nil:
 			fc.Action = "deleted"
 		}
-		before := c.Before.text()
-		for _, e := range udiff.Lines(before, c.After.text()) {
-			fc.Added += text.NewDoc(e.New).Lines()
-			fc.Removed += text.NewDoc(before[e.Start:e.End]).Lines()
-		}
+		fc.Added, fc.Removed = countLines(c.Before.text(), c.After.text())
 		summary = append(summary, fc)
 	}
 	return summary
+}
+
+// countLines counts the lines that were added and removed. Past some dozens of differences, the diff
+// takes all that lies between for changed; then lines are counted whatever their order.
+func countLines(before, after string) (added, removed int) {
+	const exact = 100
+	for _, e := range udiff.Lines(before, after) {
+		added, removed = added+text.NewDoc(e.New).Lines(), removed+text.NewDoc(before[e.Start:e.End]).Lines()
+	}
+	if added+removed <= exact {
+		return added, removed
+	}
+	surplus := map[string]int{}
+	for line := range strings.Lines(after) {
+		surplus[line]++
+	}
+	for line := range strings.Lines(before) {
+		surplus[line]--
+	}
+	added, removed = 0, 0
+	for _, n := range surplus {
+		added, removed = added+max(n, 0), removed+max(-n, 0)
+	}
+	return added, removed
 }

@@ -14,11 +14,16 @@ func splicesFor(spot code.Spot, op Op) ([]splice, error) {
 	switch {
 	case op.Old != "":
 		return matchSplices(spot, op)
-	case spot.Shared:
-		return nil, fmt.Errorf("%s shares its line with another declaration. Give old, or target the line (%s:%d)",
-			spot.Symbol.Name, spot.File.Shown, spot.Pos.Line)
 	case spot.Symbol != nil:
+		if doubt := spot.Doubt(); doubt != "" {
+			return nil, fmt.Errorf("cannot edit %s as a whole: %s. Give old, or target its lines (it starts at %s:%d)",
+				spot.Symbol.Name, doubt, spot.File.Shown, spot.Head.Declaration)
+		}
 		return []splice{symbolSplice(spot, op.Mode, replacement)}, nil
+	case spot.Pos.Col != 0:
+		return nil, fmt.Errorf("a column does not say how much to replace. Give old, or target the whole line (%s:%d)", spot.File.Shown, spot.First)
+	case spot.Pos.Line == 0 && op.Mode == "" && op.Create && doc.Text != "":
+		return nil, fmt.Errorf("%s exists already, and an empty old only creates. To replace the whole file, leave old out", spot.File.Shown)
 	case spot.Pos.Line == 0 && op.Mode == "" || doc.Text == "":
 		return []splice{{0, len(doc.Text), *op.New}}, nil
 	case replacement == "" && op.Mode != Before && op.Mode != After:
@@ -58,7 +63,7 @@ func symbolSplice(spot code.Spot, mode Mode, replacement string) splice {
 		return deleteLines(doc, spot.First, spot.Last+below)
 	}
 
-	replacement = reindent(strings.Trim(replacement, "\n"), text.Indent(doc.Line(spot.Head.Declaration)))
+	replacement = code.Reindent(strings.Trim(replacement, "\n"), text.Indent(doc.Line(spot.Head.Declaration)), spot.Syntax)
 	gap := min(above, below, 1)
 	if !spot.Symbol.Kind.Value() {
 		gap = min(max(above, min(below, 1), min(spot.Last-spot.Head.Declaration, 1)), 2)
@@ -71,20 +76,26 @@ func symbolSplice(spot code.Spot, mode Mode, replacement string) splice {
 	}
 
 	fresh := text.NewDoc(replacement)
-	head, first := code.HeadOf(fresh, spot.Syntax), spot.Head.Declaration
-	hasComment, hasDecorators := head.Decorators > head.Comment, head.Declaration > head.Decorators
-	if hasDecorators {
-		first = spot.Head.Decorators
+	head := code.HeadOf(fresh, spot.Syntax)
+	if head.Declaration == 1 {
+		return lineSplice(doc, spot.Head.Declaration, spot.Last, "", replacement)
 	}
-	if hasComment {
-		first = spot.Head.Comment
+	own := replacement[:fresh.LineStart(head.Declaration)]
+	if head.Comment == nil {
+		own = linesOf(doc, spot.Head.Comment) + own
 	}
-	if hasComment && !hasDecorators {
-		at := fresh.LineStart(head.Declaration)
-		decorators := doc.Text[doc.LineStart(spot.Head.Decorators):doc.LineStart(spot.Head.Declaration)]
-		replacement = replacement[:at] + text.Displayed(decorators) + replacement[at:]
+	if head.Attributes == nil {
+		own += linesOf(doc, spot.Head.Attributes)
 	}
-	return lineSplice(doc, first, spot.Last, "", replacement)
+	return lineSplice(doc, spot.First, spot.Last, "", own+replacement[fresh.LineStart(head.Declaration):])
+}
+
+func linesOf(doc *text.Doc, numbers []int) string {
+	var lines strings.Builder
+	for _, n := range numbers {
+		lines.WriteString(text.Displayed(doc.Line(n)) + "\n")
+	}
+	return lines.String()
 }
 
 // blankRun counts the blank lines from one line on, in a direction.
@@ -94,19 +105,4 @@ func blankRun(doc *text.Doc, line, step int) int {
 		n++
 	}
 	return n
-}
-
-// reindent shifts a declaration so that its first line has the given indentation.
-func reindent(block, indent string) string {
-	own := text.Indent(block)
-	if own == indent {
-		return block
-	}
-	lines := strings.Split(block, "\n")
-	for i, line := range lines {
-		if rest, ok := strings.CutPrefix(line, own); ok && strings.TrimSpace(line) != "" {
-			lines[i] = indent + rest
-		}
-	}
-	return strings.Join(lines, "\n")
 }

@@ -1,8 +1,10 @@
 package edit
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -41,16 +43,32 @@ func matchSplices(spot code.Spot, op Op) ([]splice, error) {
 	}
 	walk := cursor{shown: shown.Text, actual: doc.Text}
 	for i, s := range found {
-		s.start, s.end = walk.to(from+s.start), walk.to(from+s.end)
-		switch op.Mode {
-		case Before:
-			s.end = s.start
-		case After:
-			s.start = s.end
-		}
-		found[i] = s
+		found[i] = beside(doc, splice{walk.to(from + s.start), walk.to(from + s.end), s.text}, op.Mode)
 	}
 	return found, nil
+}
+
+// beside turns a match into an insertion, if the mode asks for one. Beside whole lines it inserts lines.
+func beside(doc *text.Doc, s splice, mode Mode) splice {
+	if mode != Before && mode != After {
+		return s
+	}
+	first, last := doc.LineAt(s.start), doc.LineAt(max(s.end-1, s.start))
+	indent := text.Indent(doc.Line(first))
+	if s.start < s.end && s.start <= doc.LineStart(first)+len(indent) && s.end >= doc.LineEnd(last) {
+		lines := strings.TrimSuffix(strings.ReplaceAll(s.text, "\r\n", "\n"), "\n")
+		if mode == After && s.end == doc.LineEnd(last) {
+			lines = strings.TrimPrefix(lines, "\n") // the caller has allowed for the ending already
+		}
+		if s.start > doc.LineStart(first) && text.Indent(lines) == "" {
+			lines = indent + strings.TrimSuffix(lines, "\n"+indent)
+		}
+		return lineSplice(doc, first, last, mode, lines)
+	}
+	if mode == Before {
+		return splice{s.start, s.start, s.text}
+	}
+	return splice{s.end, s.end, s.text}
 }
 
 func findText(within string, op Op) (found []splice, err error) {
@@ -78,6 +96,9 @@ func findPattern(within string, op Op) (found []splice, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("old is not a valid regular expression: %w", err)
 	}
+	if err := checkGroups(re, *op.New); err != nil {
+		return nil, err
+	}
 	size := 0
 	for _, m := range re.FindAllStringSubmatchIndex(within, limits.Replacements+1) {
 		if m[0] == len(within) && strings.HasSuffix(within, "\n") {
@@ -90,6 +111,23 @@ func findPattern(within string, op Op) (found []splice, err error) {
 		found = append(found, splice{m[0], m[1], replacement})
 	}
 	return found, nil
+}
+
+var groupReference = regexp.MustCompile(`\$\$|\$\{(\w+)\}|\$(\w+)`)
+
+// checkGroups refuses a reference that would silently become nothing, or stay as it is.
+func checkGroups(re *regexp.Regexp, replacement string) error {
+	references := groupReference.FindAllStringSubmatch(replacement, -1)
+	for _, m := range references {
+		name := m[1] + m[2]
+		if n, err := strconv.Atoi(name); name != "" && re.SubexpIndex(name) < 0 && (err != nil || n > re.NumSubexp()) {
+			return fmt.Errorf("old has no group %s. Write a group as ${1}, and a dollar sign as $$", name)
+		}
+	}
+	if references == nil && re.NumSubexp() > 0 && strings.Contains(replacement, `\1`) {
+		return errors.New(`write a group as ${1}, not \1`)
+	}
+	return nil
 }
 
 // A cursor turns rising offsets in the text as shown into offsets in the actual text.
@@ -118,6 +156,9 @@ func several(spot code.Spot, shown *text.Doc, from int, found []splice) error {
 	times := strconv.Itoa(len(lines))
 	if len(found) > len(lines) {
 		times = "over " + times
+	}
+	if lines = slices.Compact(lines); len(lines) == 1 {
+		return fmt.Errorf("the old text occurs %s times in %s:%s. Set all=true, or give more of the text", times, spot.File.Shown, lines[0])
 	}
 	return fmt.Errorf("the old text occurs %s times in %s, on lines %s. Set all=true, give more of the text, or narrow the target to a symbol or a line (%[2]s:%[4]s)",
 		times, spot.File.Shown, text.Some(lines, 20), lines[0])

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -39,6 +40,7 @@ type Op struct {
 	All    bool
 	Regex  bool
 	Mode   Mode
+	Create bool // old was given as "", by which other tools mean that the file is new
 }
 
 // whole reports whether the target could be a path and nothing more.
@@ -147,7 +149,7 @@ func (p *planner) add(ctx context.Context, op Op) error {
 		case strings.ContainsAny(op.Target.Raw, "*?"):
 			return errors.New("a glob as the target needs old, the text to find in its files")
 		case op.Old != "" || op.Mode != "":
-		case !op.Target.Bare() || looksLikeFile(op.Target.Raw):
+		case looksLikeFile(op.Target):
 			return p.create(ctx, op)
 		default:
 			return fmt.Errorf("%w\nTo create a file of that name, give the target as ./%s", err, op.Target.Raw)
@@ -175,9 +177,12 @@ var (
 	fileNames = strings.Fields(`Dockerfile Justfile LICENSE Makefile README`)
 )
 
-func looksLikeFile(word string) bool {
-	dot := strings.LastIndexByte(word, '.')
-	return slices.Contains(fileNames, word) || dot > 0 && slices.Contains(fileExtensions, word[dot+1:])
+func looksLikeFile(t text.Target) bool {
+	extension := strings.TrimPrefix(path.Ext(t.Raw), ".")
+	if t.Bare() {
+		return slices.Contains(fileNames, t.Raw) || slices.Contains(fileExtensions, extension)
+	}
+	return strings.ContainsAny(t.Raw, `/\`) || extension != "" && !strings.ContainsAny(extension, " ()")
 }
 
 func (p *planner) addIn(ctx context.Context, name string, spot code.Spot, op Op) error {

@@ -65,7 +65,7 @@ func (s *Service) Apply(ctx context.Context, ops []Op) (Outcome, error) {
 // run writes a set between two checks for errors. Begin journals it before any file is touched.
 func (s *Service) run(ctx context.Context, set Set, end phase, begin func([]FileChange) (record, error)) (Outcome, error) {
 	summary := s.summarise(set)
-	baseline := s.code.Before(ctx, set.paths())
+	baseline := s.code.Before(ctx, set.lines())
 	if ctx.Err() != nil {
 		return Outcome{}, unwritten(errors.New("the call ended before the edit could be made"))
 	}

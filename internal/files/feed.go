@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Kind says how a file changed.
@@ -79,8 +80,8 @@ func (t *Tree) emit(path string, kind Kind) {
 	for feed := range t.feeds {
 		feed.add(path, kind)
 		for link, target := range t.links {
-			if target == path {
-				feed.add(link, kind)
+			if rest, ok := strings.CutPrefix(path, target); ok && target != "" && (rest == "" || os.IsPathSeparator(rest[0])) {
+				feed.add(link+rest, kind)
 			}
 		}
 	}

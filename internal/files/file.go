@@ -43,6 +43,15 @@ func Load(path roots.Path) (*File, error) {
 	return &File{path, doc}, nil
 }
 
+// Text gives the text of a file that Vise itself has found, or "" if it cannot be read.
+func Text(abs string) string {
+	f, err := Load(roots.Path{Abs: abs})
+	if err != nil {
+		return ""
+	}
+	return f.Text
+}
+
 // ReadBytes reads a regular file of a size within the limit. Opening a pipe or a device could block.
 func ReadBytes(abs string) ([]byte, error) {
 	info, err := os.Stat(abs)

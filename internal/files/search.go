@@ -126,18 +126,19 @@ func Glob(r *roots.Roots, dir string, paths []string, pattern string) ([]string,
 // IsGlob reports whether a name has a glob's special characters.
 func IsGlob(name string) bool { return strings.ContainsAny(name, "*?[{") }
 
-// Named gives, as answers show them, the paths that match a glob or, if the query is none, that
-// hold it in any letter case.
+// Named gives, as answers show them, the paths that hold the query in any letter case, or match it as
+// a glob. Brackets can be part of a name.
 func Named(r *roots.Roots, dir string, paths []string, query string) (shown []string, err error) {
-	part := strings.ToLower(strings.ReplaceAll(query, `\`, "/"))
+	var globbed []string
 	if IsGlob(query) {
-		paths, err = Glob(r, dir, paths, query)
-		part = ""
+		globbed, err = Glob(r, dir, paths, query)
 	}
+	part := strings.ToLower(strings.ReplaceAll(query, `\`, "/"))
 	shown = []string{}
 	for _, abs := range paths {
-		if name := r.Path(abs).Shown; strings.Contains(strings.ToLower(name), part) {
-			shown = append(shown, name)
+		_, matched := slices.BinarySearch(globbed, abs)
+		if name := r.Path(abs).Shown; matched || strings.Contains(strings.ToLower(name), part) {
+			shown, err = append(shown, name), nil
 		}
 	}
 	return shown, err

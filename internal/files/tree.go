@@ -28,7 +28,7 @@ type Tree struct {
 	unwatched map[*folder]bool
 	whyNot    error             // why the latest folder could not be watched
 	synced    time.Time         // when the latest sync began
-	links     map[string]string // each link to a file, and the file
+	links     map[string]string // each link, and the file or folder that it leads to
 	views     map[string]*view  // by pattern
 	feeds     map[*Feed]bool
 }

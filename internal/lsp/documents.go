@@ -33,13 +33,25 @@ func (c *Client) Changed(changes []Change) error {
 
 // Open makes the server use this text for a file, until Close.
 func (c *Client) Open(path, languageID string, doc *text.Doc) error {
-	content := doc.Text
-	if doc.HasUTF8BOM() {
-		content = string(doc.Raw) // as the server itself would read it
-	}
 	return c.notify("textDocument/didOpen", object{
-		"textDocument": object{"uri": uri.File(path), "languageId": languageID, "version": 1, "text": content},
+		"textDocument": object{"uri": uri.File(path), "languageId": languageID, "version": 1, "text": content(doc)},
 	})
+}
+
+// Resend gives the text of an open file as a change, which makes the server look again at the
+// files that use it.
+func (c *Client) Resend(path string, doc *text.Doc) error {
+	return c.notify("textDocument/didChange", object{
+		"textDocument": object{"uri": uri.File(path), "version": 2}, "contentChanges": []object{{"text": content(doc)}},
+	})
+}
+
+// content is a file's text as the server itself would read it.
+func content(doc *text.Doc) string {
+	if doc.HasUTF8BOM() {
+		return string(doc.Raw)
+	}
+	return doc.Text
 }
 
 // Close makes the server go back to the disk for a file.

@@ -7,10 +7,9 @@ import (
 )
 
 // Built holds the problems of the last build for as long as they are known to be true: until any
-// source file changes.
+// file changes, since a build reads more than sources.
 type Built struct {
-	Tree     *files.Tree
-	IsSource func(path string) bool
+	Tree *files.Tree
 
 	mu       sync.Mutex // guards the fields below
 	changes  *files.Feed
@@ -20,7 +19,7 @@ type Built struct {
 // Begin is called before a build reads its sources. The function that it gives must be called when
 // the build ends, with the problems found.
 func (b *Built) Begin() func([]Problem) {
-	changes := b.Tree.Subscribe(b.IsSource)
+	changes := b.Tree.Subscribe(func(string) bool { return true })
 	return func(found []Problem) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
@@ -31,7 +30,7 @@ func (b *Built) Begin() func([]Problem) {
 	}
 }
 
-// Current gives the last build's problems, or none if the sources have changed since it began.
+// Current gives the last build's problems, or none if a file has changed since it began.
 func (b *Built) Current() []Problem {
 	b.mu.Lock()
 	defer b.mu.Unlock()

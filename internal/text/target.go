@@ -24,6 +24,10 @@ var (
 	lineSuffix = regexp.MustCompile(`:(\d{1,9})(?::(\d{1,9})|-(\d{1,9}))?:?$`)
 	symbolName = regexp.MustCompile(`^[\pL_$][\pL\pN\pM_$]*(\.[\pL_$][\pL\pN\pM_$]*)*$`)
 
+	// Other tools write lines as a.go#L3-L5, and a symbol as a.go:Fee or a.py::Cart::close.
+	linkRange   = regexp.MustCompile(`#L(\d+)-L?(\d+)$`)
+	colonSymbol = regexp.MustCompile(`^([^:#]+\.\w+)::?([\pL_](?:[\pL\pN_.]|::)*)$`)
+
 	// Stack traces and language servers write a Go method as (*Cart).Close.
 	receiverMarks = strings.NewReplacer("(*", "", "(", "", ")", "")
 )
@@ -31,7 +35,10 @@ var (
 // ParseTarget splits a target into its parts.
 func ParseTarget(raw string) (Target, error) {
 	t := Target{Raw: strings.TrimSpace(raw)}
-	rest := t.Raw
+	rest := linkRange.ReplaceAllString(t.Raw, ":$1-$2")
+	if m := colonSymbol.FindStringSubmatch(rest); m != nil {
+		rest = m[1] + "#" + strings.ReplaceAll(m[2], "::", ".")
+	}
 	if m := lineSuffix.FindStringSubmatch(rest); m != nil {
 		rest = strings.TrimSuffix(rest, m[0])
 		t.Line, _ = strconv.Atoi(m[1])

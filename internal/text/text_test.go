@@ -22,6 +22,9 @@ func TestParseTarget(t *testing.T) {
 		"(*Command).Find":     {Path: "(*Command).Find", Symbol: "Command.Find"},
 		"b.py#Box.größe":      {Path: "b.py", Symbol: "Box.größe"},
 		"b.py#Box.size:21":    {Path: "b.py", Symbol: "Box.size", Line: 21},
+		"b.go#L3-L9":          {Path: "b.go", Line: 3, EndLine: 9},
+		"b.go:Fee":            {Path: "b.go", Symbol: "Fee"},
+		"a/b.py::Box::grow":   {Path: "a/b.py", Symbol: "Box.grow"},
 		"C#/notes on it.text": {Path: "C#/notes on it.text"},
 	} {
 		want.Raw = raw

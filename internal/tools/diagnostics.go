@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -23,14 +24,16 @@ type diagnosticsArgs struct {
 }
 
 type diagnosticsResult struct {
-	Problems []problems.Problem `json:"problems"`
-	Checked  int                `json:"checked"` // files
-	Partial  string             `json:"partial,omitempty"`
+	Problems  []problems.Problem `json:"problems"`
+	Checked   int                `json:"checked"` // files
+	Partial   string             `json:"partial,omitempty"`
+	Lines     string             `json:"lines,omitempty"`     // if only these were asked about
+	Elsewhere int                `json:"elsewhere,omitempty"` // errors in the rest of their file
 }
 
 func diagnostics(ctx context.Context, ws *workspace.Workspace, a diagnosticsArgs) (diagnosticsResult, error) {
 	report, err := ws.Code.DiagnoseTarget(ctx, a.Path, ws.Built.Current())
-	return diagnosticsResult{problems.AtLeast(report.Problems, a.Severity), report.Checked, report.Partial}, err
+	return diagnosticsResult{problems.AtLeast(report.Problems, a.Severity), report.Checked, report.Partial, report.Lines, report.Elsewhere}, err
 }
 
 func (r diagnosticsResult) Word(w *dispatch.Answer) {
@@ -42,6 +45,9 @@ func (r diagnosticsResult) Word(w *dispatch.Answer) {
 		}
 	}
 	checked := text.Count(r.Checked, "file")
+	if r.Lines != "" {
+		checked = fmt.Sprintf("%s (%s elsewhere in the file)", r.Lines, text.Count(r.Elsewhere, "error"))
+	}
 	switch {
 	case len(counts) > 0:
 		w.Line("%s; %s checked%s", strings.Join(counts, ", "), checked, partial(r.Partial))

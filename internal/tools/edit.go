@@ -24,7 +24,7 @@ type editArgs struct {
 
 type editItem struct {
 	Target text.Target `json:"target" required:"true" doc:"path, path:10-20, symbol or glob"`
-	Old    string      `json:"old"`
+	Old    *string     `json:"old"`
 	New    *string     `json:"new"`
 	All    bool        `json:"all" doc:"Every match of old"`
 	Regex  bool        `json:"regex" doc:"old is a regex; ${1} in new"`
@@ -41,7 +41,10 @@ type editResult struct {
 func applyEdits(ctx context.Context, ws *workspace.Workspace, a editArgs) (editResult, error) {
 	ops := make([]edit.Op, len(a.Edits))
 	for i, item := range a.Edits {
-		ops[i] = edit.Op(item)
+		ops[i] = edit.Op{Target: item.Target, New: item.New, All: item.All, Regex: item.Regex, Mode: item.Mode}
+		if item.Old != nil {
+			ops[i].Old, ops[i].Create = *item.Old, *item.Old == ""
+		}
 	}
 	outcome, err := ws.Edits.Apply(ctx, ops)
 	return editResult{outcome, "Applied", len(ops)}, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/code"
@@ -36,6 +37,7 @@ type readItem struct {
 	Path      string       `json:"path,omitempty"`
 	Symbol    string       `json:"symbol,omitempty"`
 	Line      int          `json:"line,omitempty"`
+	Col       int          `json:"col,omitempty"` // where the text begins, if within a long line
 	EndLine   int          `json:"end_line,omitempty"`
 	FileLines int          `json:"file_lines,omitempty"`
 	Text      *string      `json:"text,omitempty"` // with LF between its lines
@@ -50,16 +52,20 @@ func read(ctx context.Context, ws *workspace.Workspace, a readArgs) (readResult,
 	var failures []error
 	size := 0
 	for _, target := range a.Target {
-		item, err := readOne(ctx, ws, target, a.Outline)
-		if item.Text != nil {
-			if size += len(*item.Text); size > limits.ChangeSize {
-				return result, errors.New("these files are too large to read in one call")
+		items, err := readTarget(ctx, ws, target, a.Outline)
+		if err != nil {
+			items, failures = []readItem{{Error: dispatch.Sentence(err)}}, append(failures, err)
+		}
+		for _, item := range items {
+			if item.Text != nil {
+				size += len(*item.Text)
 			}
+			item.Target = target.Raw
+			result.Items = append(result.Items, item)
 		}
-		if item.Target = target.Raw; err != nil {
-			item.Error, failures = dispatch.Sentence(err), append(failures, err)
+		if size > limits.ChangeSize {
+			return result, errors.New("these files are too large to read in one call")
 		}
-		result.Items = append(result.Items, item)
 	}
 	if len(failures) == len(a.Target) {
 		return result, errors.Join(failures...)
@@ -67,21 +73,34 @@ func read(ctx context.Context, ws *workspace.Workspace, a readArgs) (readResult,
 	return result, nil
 }
 
-func readOne(ctx context.Context, ws *workspace.Workspace, target text.Target, outline bool) (readItem, error) {
-	spot, err := ws.Code.Locate(ctx, target)
+func readTarget(ctx context.Context, ws *workspace.Workspace, target text.Target, outline bool) ([]readItem, error) {
+	spots, err := code.Each(ws.Code.Locate(ctx, target))
 	if folder, ok := errors.AsType[*code.Folder](err); ok {
-		return readFolder(ctx, ws, folder.Path, outline)
+		item, err := readFolder(ctx, ws, folder.Path, outline)
+		return []readItem{item}, err
 	}
-	if err != nil {
-		return readItem{}, err
+	items := make([]readItem, len(spots))
+	for i := 0; i < len(spots) && err == nil; i++ {
+		items[i], err = readSpot(ctx, ws, spots[i], outline)
 	}
+	return items, err
+}
+
+// longLine is the size past which a line is read from the column that the target gives.
+const longLine = 1000
+
+func readSpot(ctx context.Context, ws *workspace.Workspace, spot code.Spot, outline bool) (readItem, error) {
 	item := readItem{Path: spot.File.Shown, Line: spot.First, EndLine: spot.Last, FileLines: spot.File.Lines()}
 	if spot.Symbol != nil {
 		item.Symbol = spot.Symbol.Name
 	}
 	if !outline {
 		doc := spot.File.WithLF()
-		item.Text = new(doc.Text[doc.LineStart(spot.First):max(doc.LineEnd(spot.Last), doc.LineStart(spot.First))])
+		if spot.Symbol == nil && len(doc.Line(spot.First)) > longLine {
+			item.Col = spot.Pos.Col
+		}
+		from := doc.Offset(text.Pos{Line: spot.First, Col: item.Col})
+		item.Text = new(doc.Text[from:max(doc.LineEnd(spot.Last), from)])
 		return item, nil
 	}
 	listing, err := ws.Code.List(ctx, []string{spot.File.Abs}, code.AllDepths)
@@ -162,6 +181,16 @@ func (item readItem) wordText(w *dispatch.Answer) {
 	}
 	w.Line("%s", strings.TrimSpace(fmt.Sprintf("%s:%d-%d of %d %s", item.Path, item.Line, item.EndLine, item.FileLines, item.Symbol)))
 	lines := strings.Split(*item.Text, "\n")
+	// Of a line that cannot fit, give what does, and the column at which to go on.
+	if room := w.Room() - len(item.Path) - 100; room > 0 && len(text.Displayed(lines[0])) > room {
+		piece := strings.ToValidUTF8(text.Displayed(lines[0])[:room], "")
+		w.Line("%d\t%s", item.Line, piece)
+		w.Line("[the line goes on: read %s:%d:%d]", item.Path, item.Line, max(item.Col, 1)+utf8.RuneCountInString(piece))
+		if len(lines) > 1 {
+			w.Line("[%s after it]", text.Count(len(lines)-1, "more line"))
+		}
+		return
+	}
 	var shown int
 	w.Within(w.Room()-len(item.Path), func() {
 		shown = w.Fit(len(lines), func(i int) string { return fmt.Sprintf("%d\t%s", item.Line+i, lines[i]) })

@@ -65,6 +65,9 @@ func search(ctx context.Context, ws *workspace.Workspace, a searchArgs) (searchR
 		if paths, err = files.Glob(ws.Roots, scope.Abs, paths, a.Glob); err != nil {
 			return result, err
 		}
+		if len(paths) == 0 {
+			return result, fmt.Errorf("the glob %s matches no file. Write several kinds as *.{go,py}, and give a folder as path", a.Glob)
+		}
 	}
 	result.Searched = len(paths)
 

@@ -47,7 +47,7 @@ func Open(root string, dir home.Dir) *Workspace {
 		Backends: &backend.Finder{Table: table, Home: dir, Workspace: root},
 		Jobs:     new(job.Registry),
 	}
-	w.Built = &problems.Built{Tree: w.Files, IsSource: func(path string) bool { return table.LanguageOf(path) != nil }}
+	w.Built = &problems.Built{Tree: w.Files}
 	w.Code = code.New(w.Roots, w.Files, w.Backends)
 	w.Roots.Libraries = w.Code.Libraries
 	host := project.Host{Roots: w.Roots, Files: w.Files, Backends: w.Backends, Code: w.Code, StateDir: w.StateDir}

@@ -1,0 +1,119 @@
+package code
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/text"
+)
+
+// A scanner follows brackets, strings and comments from line to line. That is all the parsing that
+// Vise does itself.
+type scanner struct {
+	backend.Syntax
+	depth  int    // of brackets
+	closer string // ends the string or block comment that is open
+	format bool   // that string has fields in braces, which are code
+	fields int
+}
+
+// line scans one line, and reports whether what it began goes on below it. It calls plain with the
+// offset of each byte of code that is no bracket.
+func (s *scanner) line(line string, plain func(int)) bool {
+	for i := 0; i < len(line); i++ {
+		switch rest := line[i:]; {
+		case line[i] == '\\' && !s.inComment() && !slices.Contains(s.RawQuotes, s.closer):
+			if i++; i == len(line) {
+				return true
+			}
+		case s.closer != "" && strings.HasPrefix(rest, s.closer):
+			i, s.closer = i+len(s.closer)-1, ""
+		case s.closer != "":
+			if s.inField(line[i]) {
+				plain(i)
+			}
+		case strings.HasPrefix(rest, s.Comment):
+			i = len(line)
+		case strings.IndexByte("([{", line[i]) >= 0:
+			s.depth++
+		case strings.IndexByte(")]}", line[i]) >= 0:
+			s.depth = max(s.depth-1, 0)
+		default:
+			if opener := s.open(line[:i], rest); opener != "" {
+				i += len(opener) - 1
+			} else {
+				plain(i)
+			}
+		}
+	}
+	if slices.Contains(s.Quotes, s.closer) {
+		s.closer = "" // it cannot span lines
+	}
+	return s.depth > 0 || s.closer != ""
+}
+
+// open starts the string or block comment with which rest begins, if any, and gives its opener.
+func (s *scanner) open(before, rest string) string {
+	if len(s.BlockComment) == 2 && strings.HasPrefix(rest, s.BlockComment[0]) {
+		s.closer, s.format = s.BlockComment[1], false
+		return s.BlockComment[0]
+	}
+	for _, quotes := range [][]string{s.RawQuotes, s.LongQuotes, s.Quotes} {
+		for _, quote := range quotes {
+			if strings.HasPrefix(rest, quote) {
+				s.closer, s.fields = quote, 0
+				s.format = s.FormatPrefix != "" && compiled(s.FormatPrefix).MatchString(before[max(len(before)-3, 0):])
+				return quote
+			}
+		}
+	}
+	return ""
+}
+
+func (s *scanner) inComment() bool { return len(s.BlockComment) == 2 && s.closer == s.BlockComment[1] }
+
+func (s *scanner) inField(c byte) bool {
+	if s.format && c == '{' {
+		s.fields++
+	} else if c == '}' {
+		s.fields = max(s.fields-1, 0)
+	}
+	return s.fields > 0
+}
+
+// scanLines scans some lines of a document, and gives the state after them.
+func scanLines(doc *text.Doc, syntax backend.Syntax, first, last int, plain func(line string, n, at int)) scanner {
+	s := scanner{Syntax: syntax}
+	for n := first; n <= last; n++ {
+		line := doc.Line(n)
+		s.line(line, func(at int) { plain(line, n, at) })
+	}
+	return s
+}
+
+// wordsInCode finds a word outside strings and comments, where keep accepts what stands before and
+// after it on its line.
+func wordsInCode(doc *text.Doc, syntax backend.Syntax, word string, keep func(before, after string) bool) []text.Pos {
+	var found []text.Pos
+	scanLines(doc, syntax, 1, doc.Lines(), func(line string, n, at int) {
+		if after, ok := strings.CutPrefix(line[at:], word); ok && text.IsWhole(line[:at], after) && keep(line[:at], after) {
+			found = append(found, doc.Pos(doc.LineStart(n)+at))
+		}
+	})
+	return found
+}
+
+// Reindent shifts code so that its first line has the given indentation. The lines of a string
+// stay as they are.
+func Reindent(block, indent string, syntax backend.Syntax) string {
+	own, s := text.Indent(block), scanner{Syntax: syntax}
+	lines := strings.Split(block, "\n")
+	for i, line := range lines {
+		if rest, ok := strings.CutPrefix(line, own); ok && (s.closer == "" || s.inComment()) && strings.TrimSpace(line) != "" {
+			lines[i] = indent + rest
+		}
+		s.line(line, func(int) {})
+	}
+	return strings.Join(lines, "\n")
+}
