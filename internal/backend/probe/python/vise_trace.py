@@ -15,14 +15,15 @@ import types
 from typing import Any, Callable, Dict, List, Optional, Tuple
 
 import vise_values as values
+from vise_code import COMPREHENSIONS, comprehension, inlined, operation
 
 Tracer = Callable[[types.FrameType, str, Any], Any]
 Targets = List[Tuple[int, Dict[str, Any]]]
 Match = Tuple[Optional[int], Dict[int, int]]
 
-COMPREHENSIONS = {"<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"}
 AWAITS = inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 SUSPENDS = AWAITS | inspect.CO_GENERATOR
+RAISES = {"RAISE_VARARGS", "RERAISE", "END_FINALLY"}
 
 
 def code_lines(code: types.CodeType) -> set[int]:
@@ -132,7 +133,10 @@ class Call:
         self.number = next(trace.numbers)
         self.line_open = False  # a recorded line has yet to show what it changed
         self.hit_open: int | None = None  # likewise the target that was hit
-        self.raised: BaseException | None = None
+        self.inlines = bool(inlined(frame.f_code))
+        self.line = 0  # of the latest line event, or 0 after an exception
+        self.raised = ""  # the latest exception, which finally and with pass on without an event
+        self.raised_at = (-1, 0)  # its offset and line
         if whole is not None:
             self.enter(frame)
 
@@ -159,9 +163,9 @@ class Call:
         if event == "exception":
             # The interpreter ends every await and every loop over a generator with one of these.
             if arg[2] is not None or not issubclass(arg[0], (StopIteration, StopAsyncIteration)):
-                self.raised = arg[1]
+                self.line, self.raised, self.raised_at = 0, values.describe(arg[1]), (frame.f_lasti, frame.f_lineno)
         elif event == "line":
-            self.raised = None
+            self.line = frame.f_lineno
             self.on_line(frame)
         elif event == "return":
             self.on_return(frame, arg)
@@ -175,8 +179,11 @@ class Call:
 
     def on_line(self, frame: types.FrameType) -> None:
         trace, target = self.trace, self.lines.get(frame.f_lineno)
+        start = comprehension(frame) if self.inlines else 0
+        if start and (target is None or start == frame.f_lineno):
+            return  # it only goes on to the next item
         self.close_hit(frame)
-        stepped = self.whole is not None and not trace.calls_only
+        stepped = self.whole is not None and not trace.calls_only and not start
         holds = (stepped or target is not None) and trace.holds(frame)
         if not holds and not self.line_open:
             return
@@ -188,14 +195,20 @@ class Call:
             trace.emit("hit", call=self.number, target=target, line=frame.f_lineno, values=seen)
             self.hit_open = target if trace.targets[target]["assigns"] else None
 
+    def ending(self, frame: types.FrameType) -> str:
+        """Says how the frame is being left. The interpreter reports all three ways as a return."""
+        last = operation(frame)
+        if last.startswith("RETURN"):
+            return "return"
+        if not frame.f_code.co_flags & SUSPENDS or last in RAISES or self.raised and not self.line:
+            return "raise"
+        # After its cleanup, a with block puts the frame back at the place of the exception.
+        offset, line = self.raised_at
+        return "raise" if frame.f_lasti == offset and self.line != line else "yield"
+
     def on_return(self, frame: types.FrameType, result: object) -> None:
-        code = frame.f_code
-        operation = dis.opname[code.co_code[frame.f_lasti]]
-        kind = "return"
-        if self.raised is not None and not operation.startswith("RETURN"):
-            kind, result = "raise", self.raised
-        elif code.co_flags & SUSPENDS and not operation.startswith("RETURN"):
-            kind = "yield"
+        code, kind = frame.f_code, self.ending(frame)
+        if kind == "yield":
             if type(result).__name__ == "async_generator_wrapped_value":
                 result = gc.get_referents(result)[0]
             elif code.co_flags & AWAITS:
@@ -204,7 +217,8 @@ class Call:
             self.close_hit(frame)
         if self.whole is not None:
             seen = self.trace.observe(frame, self.trace.expressions) if self.line_open else []
-            self.trace.emit(kind, call=self.number, line=frame.f_lineno, text=values.describe(result), values=seen)
+            text = self.raised or "an exception" if kind == "raise" else values.describe(result)
+            self.trace.emit(kind, call=self.number, line=frame.f_lineno, text=text, values=seen)
 
 
 def start(order_path: str) -> None:
