@@ -48,6 +48,8 @@ type Candidate struct {
 	// Prepare builds it. It sets all but the Title, and only those Args that come before the
 	// request's own. With dir as "", it picks the working directory.
 	Prepare func(ctx context.Context, dir string) (Launch, error)
+	// Translate, if set, turns the request's arguments into those that what was built takes.
+	Translate func(args []string) ([]string, error)
 }
 
 // BuildError says that a program or test did not build.
@@ -94,6 +96,11 @@ func (s *Service) Prepare(ctx context.Context, r LaunchRequest) (Launch, error) 
 	candidate, err := find(ctx, r)
 	if err != nil {
 		return Launch{}, err
+	}
+	if candidate.Translate != nil {
+		if r.Args, err = candidate.Translate(r.Args); err != nil {
+			return Launch{}, err
+		}
 	}
 	caller.Progress(ctx, "building "+candidate.Name)
 	launch, err := candidate.Prepare(ctx, dir.Abs)

@@ -171,6 +171,8 @@ def test_broken(): pass
 		{request{Test: "app/test_cart.py::test_each[a.b]"}, `=> each a.b . 1 passed`},
 		{request{Test: "test_cart.py::TestBag::test_total"}, `=> ran TestBag . 1 passed`},
 		{request{Test: "TestCart::test_total"}, `=> ran TestCart . 1 passed`},
+		{request{Test: "app.test_cart.TestBag.test_total"}, `=> ran TestBag . 1 passed`},
+		{request{Test: "test_cart.TestCart.test_total"}, `=> ran TestCart . 1 passed`},
 		{request{Test: "test_total"}, `2 tests to choose from.*\napp/test_cart.py::TestCart::test_total\n`},
 		{request{Test: "test_totl"}, `Did you mean "test_total"`},
 		{request{Test: "test_broken"}, `app/test_broken.py:1  import nowhere\n  ModuleNotFoundError`},

@@ -52,7 +52,9 @@ func (s *Service) scopes(ctx context.Context, name string) ([]Scope, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(path.Abs); err != nil {
+	if _, err := os.Stat(path.Abs); err != nil && (strings.Contains(name, "::") || strings.Contains(name, "#")) {
+		return nil, fmt.Errorf("%s is no folder or file. Give a test's name as filter, or to the debugger as test", path.Shown)
+	} else if err != nil {
 		return nil, fmt.Errorf("there is no folder or file %s%s", path.Shown, s.projectsHint(ctx))
 	}
 	found := s.scopesAt(ctx, path.Abs)

@@ -45,7 +45,7 @@ func runTests(ctx context.Context, ws *workspace.Workspace, a testArgs) (testRes
 func (r testResult) Word(w *dispatch.Answer) {
 	switch {
 	case r.NothingMatched && r.filtered:
-		w.Line("Nothing ran: no test matched. Widen the selection, or name another project.")
+		w.Line("Nothing ran: no test matched. Widen the selection (filter is a regular expression, such as a|b), or name another project.")
 		return
 	case r.NothingMatched:
 		w.Line("Nothing ran: no tests were found.")

@@ -157,7 +157,9 @@ func (s *stream) died(ctx context.Context, p *pkgRun) {
 		}
 		s.fail(ctx, p, t, f)
 	}
-	s.run.Report.CutShort = append(s.run.Report.CutShort, "package "+s.packageName(p.dir))
+	if p.badFlag == "" { // or else no test is to blame
+		s.run.Report.CutShort = append(s.run.Report.CutShort, "package "+s.packageName(p.dir))
+	}
 }
 
 // silentDeath words a death with no panic. With -json, the go command passes on no exit code.

@@ -8,6 +8,7 @@ import (
 	"go/build"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -200,7 +201,28 @@ func (e *Ecosystem) testCandidate(root, file, test string, r project.LaunchReque
 		}
 		return launch, err
 	}
-	return project.Candidate{Name: e.Shown(file) + "#" + test, Path: file, Root: root, Prepare: prepare}
+	return project.Candidate{Name: e.Shown(file) + "#" + test, Path: file, Root: root, Prepare: prepare, Translate: binaryArgs}
+}
+
+var (
+	testFlag  = regexp.MustCompile(`^--?((?:v|short|count|run|skip|timeout|parallel|cpu|failfast|shuffle|fullpath|bench|benchtime|benchmem)(?:=.*)?)$`)
+	buildFlag = regexp.MustCompile(`^--?(race|cover|tags|mod|ldflags|gcflags)(=|$)`)
+)
+
+// binaryArgs spells the flags of go test as its binary takes them, so that the same args serve for
+// running a test and for debugging it.
+func binaryArgs(args []string) ([]string, error) {
+	var spelled []string
+	for i, arg := range args {
+		switch {
+		case arg == "-args":
+			return append(spelled, args[i+1:]...), nil
+		case buildFlag.MatchString(arg):
+			return nil, fmt.Errorf("%.100s is a flag for the build. Give it in build_args", arg)
+		}
+		spelled = append(spelled, testFlag.ReplaceAllString(arg, "-test.$1"))
+	}
+	return spelled, nil
 }
 
 // checkIncluded refuses a test file that the build leaves out, whose test would pass by not running.

@@ -83,6 +83,9 @@ func (s *stream) take(ctx context.Context, line []byte) {
 		s.buildFailed(ctx, output)
 	case ev.Action == "output":
 		s.pkg(ev.Package).print(ev.Test, ev.Output)
+		if strings.HasPrefix(ev.Test, "Benchmark") && strings.Contains(ev.Output, " ns/op") { // no event says that one has passed
+			s.testEvent(ctx, s.pkg(ev.Package), event{Action: "pass", Test: ev.Test})
+		}
 		if ev.Test == "" && strings.HasPrefix(ev.Output, "ok ") && strings.Contains(ev.Output, "\t(cached)") && !s.pkg(ev.Package).noMatch {
 			s.run.Report.Cached++
 		}

@@ -22,8 +22,7 @@ const longestPattern = 16 << 10
 
 // Test runs go test on the scope's packages; or on each package that has failed, for its failures.
 func (e *Ecosystem) Test(ctx context.Context, scope project.Scope, run *project.TestRun) error {
-	_, filter := splitName(run.Filter)
-	_, skip := splitName(run.Skip)
+	filter, skip := namePattern(run.Filter), namePattern(run.Skip)
 	for _, pattern := range []string{filter, skip} {
 		if _, err := regexp.Compile(pattern); err != nil {
 			return fmt.Errorf("%.100q is not a regular expression: %w", pattern, err)
@@ -58,6 +57,26 @@ func (e *Ecosystem) Test(ctx context.Context, scope project.Scope, run *project.
 		}
 	}
 	return nil
+}
+
+// namePattern lets a pattern also be a test's name as an answer printed it, though a subtest such as
+// "sum_(a+b)" is a regular expression for something else, or none at all.
+func namePattern(pattern string) string {
+	_, pattern = splitName(pattern)
+	levels := strings.Split(pattern, "/")
+	_, invalid := regexp.Compile(pattern)
+	// With a bar, the slashes may belong to several alternatives.
+	if !testFunc.MatchString(levels[0]) || invalid == nil && strings.Contains(pattern, "|") {
+		return pattern
+	}
+	for i, level := range levels[1:] {
+		if _, err := regexp.Compile(level); err != nil {
+			levels[i+1] = exactly(level)
+		} else if level != regexp.QuoteMeta(level) {
+			levels[i+1] = "(" + level + "|" + exactly(level) + ")"
+		}
+	}
+	return strings.Join(levels, "/")
 }
 
 // runPattern gives the -run pattern for those of some tests that a filter keeps, and says whether

@@ -19,10 +19,7 @@ var testDef = regexp.MustCompile(`(?m)^\s*(?:async +)?def +(test\w*)`)
 // Tests finds a test by its node id or by the end of one. Only pytest knows which tests a file has,
 // inherited ones included, so it collects the files that mention the name.
 func (e *Ecosystem) Tests(ctx context.Context, scopes []project.Scope, r project.LaunchRequest) ([]project.Candidate, []string, error) {
-	file, name := "", r.Test
-	if first, rest, _ := strings.Cut(r.Test, "::"); strings.HasSuffix(first, ".py") {
-		file, name = strings.ReplaceAll(first, `\`, "/"), rest
-	}
+	file, name := splitName(scopes, r.Test)
 	if file != "" {
 		path, err := e.Roots.Own(ctx, file)
 		if err != nil {
@@ -66,6 +63,21 @@ func (e *Ecosystem) Tests(ctx context.Context, scopes []project.Scope, r project
 		found = exact
 	}
 	return found, others, failure
+}
+
+// splitName takes the file off a test's name: that of a node id, or the module that unittest puts first.
+func splitName(scopes []project.Scope, test string) (file, name string) {
+	if first, rest, _ := strings.Cut(test, "::"); strings.HasSuffix(first, ".py") {
+		return strings.ReplaceAll(first, `\`, "/"), rest
+	}
+	parts := strings.Split(test, ".")
+	for n := len(parts) - 1; n > 0 && moduleName.MatchString(test); n-- {
+		file = strings.Join(parts[:n], "/") + ".py"
+		if slices.ContainsFunc(scopes, func(scope project.Scope) bool { return len(suspects(scope, file, "")) > 0 }) {
+			return file, strings.Join(parts[n:], "::")
+		}
+	}
+	return "", test
 }
 
 // suspects lists the files of a scope that may hold a test.

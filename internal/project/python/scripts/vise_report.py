@@ -100,7 +100,7 @@ class Reporter:
 
         def matches(pattern: re.Pattern[str]) -> bool:
             # A name that is pasted back has brackets that mean themselves.
-            forms = [shown, name, item.name]
+            forms = [shown, name, item.name, name.replace("::", ".")]
             return any(pattern.search(form) for form in forms) or pattern.pattern in forms
 
         only = self.request["only"]
