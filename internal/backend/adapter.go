@@ -39,21 +39,28 @@ type Adapter struct {
 	// StepLingers says that a step stays under way when another thread's breakpoint interrupts it.
 	StepLingers bool `toml:"step_lingers"`
 
-	// CallPrefix goes before an expression that calls or assigns, whose error then matches NeedsCall.
+	// CallPrefix goes before an expression that calls or assigns. Without it, the error matches
+	// NeedsCall or Assignment.
 	CallPrefix string  `toml:"call_prefix"`
 	NeedsCall  Pattern `toml:"needs_call"`
+	Assignment Pattern `toml:"assignment"`
 	// CallStopped matches the error of such a call that a breakpoint has interrupted.
 	CallStopped Pattern `toml:"call_stopped"`
 	// CutMark ends a value that the adapter has cut short, and would give whole on request.
 	CutMark    string   `toml:"cut_mark"`
 	Tidy       Rewrites `toml:"tidy"`        // shortens its errors and the names of threads
 	TidyValues Rewrites `toml:"tidy_values"` // shortens its values, apart from the strings in them
+	TidyLog    Rewrites `toml:"tidy_log"`    // shortens the message of a logpoint
 
 	// Preamble matches, from a function's name on, the text before its first statement. It is for an
 	// adapter in which a breakpoint on the header stops at the definition and not at a call.
 	Preamble Pattern `toml:"preamble"`
 	Loop     Pattern `toml:"loop"`    // matches the first line of a loop
 	Assigns  Pattern `toml:"assigns"` // matches an assignment, and captures its left side
+	// Repeats matches a line with a comprehension, on which a breakpoint would stop again for each
+	// item. Once is the condition that prevents that.
+	Repeats Pattern `toml:"repeats"`
+	Once    string  `toml:"once"`
 
 	Probe *Probe `toml:"probe"`
 	Trace Trace  `toml:"trace"`
@@ -85,6 +92,10 @@ type Trace struct {
 	Jump     Pattern `toml:"jump"`     // matches an instruction that computes nothing
 	Unnamed  Pattern `toml:"unnamed"`  // matches the variable of a result that has no name
 	Named    Pattern `toml:"named"`    // captures the list of results in a function's header
+	// OneResult matches the header of a function that has a result, and no such list.
+	OneResult Pattern `toml:"one_result"`
+	// LoopBody captures the variables of a loop whose body the compiler has made a function.
+	LoopBody Pattern `toml:"loop_body"`
 	// LogError captures the error in a logpoint's cell whose expression failed.
 	LogError Pattern `toml:"log_error"`
 }

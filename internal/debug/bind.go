@@ -1,6 +1,7 @@
 package debug
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ type binding struct {
 	why   string
 	path  string
 	line  int
+	stale bool // its line is one of a newer file than the program has
 	stops int
 	hits  int // counted here only where the adapter cannot; see countsItself
 }
@@ -40,7 +42,16 @@ func (ses *session) wanted() []breakpoint {
 
 // countsItself reports whether Vise applies the rule on hits. Adapters disagree on what it means
 // beside a condition: some stop when either holds.
-func (b breakpoint) countsItself() bool { return b.Hits != "" && b.Condition != "" }
+func (b breakpoint) countsItself() bool { return b.Hits != "" && (b.Condition != "" || b.once() != "") }
+
+// once gives the condition that makes a breakpoint stop once each time that its line runs, if it needs
+// one. A condition or a message of the user's may be about the items, and so is left to see them all.
+func (b breakpoint) once() string {
+	if b.Condition != "" || b.Log != "" || !b.row.Repeats.Matches(b.file.Line(b.line)) {
+		return ""
+	}
+	return b.row.Once
+}
 
 // stopsAt applies the rule on hits.
 func (b breakpoint) stopsAt(hit int) bool {
@@ -117,7 +128,7 @@ type sentFile struct {
 func (ses *session) send(ctx context.Context, l *link, path string, list []breakpoint, muted bool) ([]protocol.Breakpoint, error) {
 	var asked []protocol.SourceBreakpoint
 	for _, b := range list {
-		one := protocol.SourceBreakpoint{Line: b.line, Condition: b.Condition, LogMessage: b.Log}
+		one := protocol.SourceBreakpoint{Line: b.line, Condition: cmp.Or(b.Condition, b.once()), LogMessage: b.Log}
 		if rule := hitRule.FindStringSubmatch(b.Hits); rule != nil && !b.countsItself() {
 			one.HitCondition = rule[1] + rule[2]
 		}
@@ -140,7 +151,7 @@ func (ses *session) send(ctx context.Context, l *link, path string, list []break
 }
 
 func (l *link) judge(b breakpoint, verdict protocol.Breakpoint) binding {
-	bound := binding{state: Bound, path: b.file.Abs, line: b.line}
+	bound := binding{state: Bound, path: b.file.Abs, line: b.line, stale: b.modified.After(l.built)}
 	if !verdict.Verified {
 		bound.state, bound.why = Unbound, l.row.Tidy.Apply(verdict.Message)
 		return bound

@@ -41,6 +41,7 @@ type Breakpoint struct {
 	State     Binding `json:"state"`
 	Why       string  `json:"why,omitempty"`        // it is pending or unbound
 	MovedFrom int     `json:"moved_from,omitempty"` // the line that was asked for
+	Stale     bool    `json:"stale,omitempty"`      // it was set in a file that is newer than the program
 	Stops     int     `json:"stops,omitempty"`
 	Session   string  `json:"session,omitempty"` // whose state this is
 }
@@ -302,7 +303,7 @@ func (s *Service) describe(list []breakpoint, sessions []*session) []Breakpoint 
 func (b breakpoint) describe(bound binding, session string) Breakpoint {
 	d := Breakpoint{
 		ID: b.id, Place: text.Place{Path: b.file.Shown, Pos: text.Pos{Line: bound.line}, In: b.symbol}, Options: b.Options,
-		State: bound.state, Why: bound.why, Stops: bound.stops, Session: session,
+		State: bound.state, Why: bound.why, Stale: bound.stale, Stops: bound.stops, Session: session,
 	}
 	if asked := cmp.Or(b.movedFrom, b.line); asked != bound.line && b.symbol == "" {
 		d.MovedFrom = asked

@@ -96,7 +96,7 @@ func (s *Service) Stack(ctx context.Context, where Where) (Stack, error) {
 			own = append(own, &stack.Frames[i])
 		}
 	}
-	s.quote(ctx, own...)
+	s.quote(ctx, v.link.built, own...)
 	return stack, nil
 }
 
@@ -112,7 +112,7 @@ func (s *Service) Locals(ctx context.Context, where Where) (Locals, error) {
 	if err != nil {
 		return Locals{}, err
 	}
-	values, err := v.link.locals(ctx, v.frame.id)
+	values, err := s.locals(ctx, v.link, v.frame)
 	return Locals{v.frame, shorten(values, 2*brief)}, v.link.worded(err)
 }
 
@@ -212,7 +212,7 @@ func (s *Service) Read(ctx context.Context, where Where, expression string) (Eva
 	if err != nil {
 		return Evaluation{}, err
 	}
-	return v.link.evaluation(v.link.values.evaluate(ctx, v.frame.id, expression, false))
+	return v.link.evaluation(v.link.values.evaluate(ctx, v.frame.id, expression, mayRead))
 }
 
 // Evaluate evaluates an expression or a statement, which may call and assign.
@@ -221,15 +221,15 @@ func (s *Service) Evaluate(ctx context.Context, where Where, expression string) 
 	if err != nil {
 		return Evaluation{}, err
 	}
-	before, _ := v.link.locals(ctx, v.frame.id) // a frame may have none to read
-	result, err := v.link.evaluation(v.compute(ctx, v.link, v.frame.id, strings.TrimSpace(expression)))
+	before, _ := s.locals(ctx, v.link, v.frame) // a frame may have none to read
+	result, err := v.link.evaluation(v.compute(ctx, v.link, v.frame.id, strings.TrimSpace(expression), mayAssign))
 	if errors.Is(err, context.DeadlineExceeded) {
 		return result, fmt.Errorf("the evaluation is still running, and %s can do nothing else until it returns. With debug_step, action=stop or action=restart ends it", v.job.ID)
 	}
 	if err != nil {
 		return result, err
 	}
-	after, _ := v.link.locals(ctx, v.frame.id)
+	after, _ := s.locals(ctx, v.link, v.frame)
 	result.Changed = changes(before, after)
 	if len(v.stop.frames) > 0 && v.frame.id == v.stop.frames[v.stop.focus].id {
 		fresh := *v.stop

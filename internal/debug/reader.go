@@ -19,9 +19,18 @@ import (
 // error means that the debugger did not answer.
 type reader interface {
 	locals(ctx context.Context, frame int) ([]Value, error)
-	// evaluate runs none of the program's code unless mayRun is set.
-	evaluate(ctx context.Context, frame int, expression string, mayRun bool) (Detail, error)
+	evaluate(ctx context.Context, frame int, expression string, may reach) (Detail, error)
 }
+
+// reach is what an evaluation may do. Only one that was asked for by itself may assign: in a watch or a
+// condition, "x = 1" is a slip for "x == 1".
+type reach int
+
+const (
+	mayRead reach = iota // runs none of the program's code
+	mayCall
+	mayAssign
+)
 
 // Detail is a value with its first parts.
 type Detail struct {
@@ -117,9 +126,9 @@ func (l *link) result(ctx context.Context, expression string, call dap.Call[prot
 
 var assignment = regexp.MustCompile(`^\s*([\pL_][\pL\pN_]*)\s*=([^=].*)$`)
 
-func (r adapterReader) evaluate(ctx context.Context, frame int, expression string, mayRun bool) (Detail, error) {
+func (r adapterReader) evaluate(ctx context.Context, frame int, expression string, may reach) (Detail, error) {
 	v, reference, err := r.result(ctx, expression, r.Evaluate(frame, expression, true))
-	if err == nil && mayRun && r.row.NeedsCall.Matches(v.Error) {
+	if err == nil && (may >= mayCall && r.row.NeedsCall.Matches(v.Error) || may == mayAssign && r.row.Assignment.Matches(v.Error)) {
 		// Unlike a call, this works in any frame.
 		if sides := assignment.FindStringSubmatch(expression); sides != nil {
 			if scope, err := r.scope(ctx, frame); err == nil && r.SetVariable(scope, sides[1], strings.TrimSpace(sides[2])).Err(ctx) == nil {
@@ -172,13 +181,13 @@ func (r probeReader) locals(ctx context.Context, frame int) ([]Value, error) {
 	return answer.Parts, err
 }
 
-func (r probeReader) evaluate(ctx context.Context, frame int, expression string, mayRun bool) (Detail, error) {
+func (r probeReader) evaluate(ctx context.Context, frame int, expression string, may reach) (Detail, error) {
 	request := map[string]any{"ask": "read", "expression": expression}
-	if mayRun {
+	if may >= mayCall {
 		request["ask"] = "run"
 	}
 	answer, err := r.ask(ctx, frame, request)
-	if err == nil && answer.Statement && mayRun { // only the adapter can write locals back to the frame
+	if err == nil && answer.Statement && may == mayAssign { // only the adapter can write locals back to the frame
 		answer.Value, _, err = r.result(ctx, expression, r.Evaluate(frame, expression, false))
 	}
 	return answer.Detail, err

@@ -2,7 +2,6 @@ package debug
 
 import (
 	"context"
-	"os"
 	"time"
 
 	"github.com/vise-ide/vise/internal/limits"
@@ -31,7 +30,6 @@ type Stop struct {
 	Breakpoint int     `json:"breakpoint,omitempty"`
 	Hit        int     `json:"hit,omitempty"`
 	Thread     int     `json:"thread"`
-	Stale      bool    `json:"stale,omitempty"` // the file has changed since the program started
 	Locals     []Value `json:"locals"`
 	Changed    bool    `json:"changed,omitempty"` // Locals holds only what the step changed
 	Unread     string  `json:"unread,omitempty"`  // why there are no locals
@@ -86,10 +84,7 @@ func (s *Service) present(ctx context.Context, at *stop, built time.Time, whole 
 	}
 	shown.Frame, shown.Callers = at.frames[at.focus], fold(at.frames[at.focus+1:], true)
 	shown.Deep = len(at.frames) == limits.Frames
-	s.quote(ctx, &shown.Frame)
-	if info, err := os.Stat(shown.abs); err == nil {
-		shown.Stale = info.ModTime().After(built)
-	}
+	s.quote(ctx, built, &shown.Frame)
 	if at.stepped && !whole {
 		shown.Locals, shown.Changed = changes(at.before, at.locals), true
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/code"
@@ -129,11 +130,11 @@ func titles(sessions []*session) string {
 }
 
 // quote adds the source line to places, where the caller may read it.
-func (s *Service) quote(ctx context.Context, frames ...*Frame) {
+func (s *Service) quote(ctx context.Context, built time.Time, frames ...*Frame) {
 	reader := files.NewReader(s.Roots)
 	for _, f := range frames {
 		if f.abs != "" {
-			f.Source = reader.Place(ctx, f.abs, f.Pos).Source
+			f.Source, f.Stale = reader.Place(ctx, f.abs, f.Pos).Source, modified(f.abs).After(built)
 		}
 	}
 }

@@ -181,7 +181,9 @@ func (ses *session) run(ctx context.Context) (End, error) {
 	}
 	defer p.remove()
 	s.relocate(ctx, slices.DeleteFunc(wanted, func(b breakpoint) bool { return b.language != p.Language }))
-	l, err := s.connect(ctx, p, ses.job.Log, func(logged protocol.OutputEventBody) { fmt.Fprint(ses.job.Log, logged.Output) })
+	l, err := s.connect(ctx, p, ses.job.Log, func(logged protocol.OutputEventBody) {
+		fmt.Fprint(ses.job.Log, p.row.TidyLog.Apply(logged.Output))
+	})
 	if err != nil {
 		return End{}, err
 	}

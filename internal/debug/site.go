@@ -1,10 +1,14 @@
 package debug
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/files"
@@ -16,7 +20,9 @@ var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
 // site is a target that has been found in the source.
 type site struct {
 	file        *files.File
+	modified    time.Time // of the file, when the target was found in it
 	language    *backend.Language
+	row         *backend.Adapter
 	symbol      string // its name, if the target is one
 	first, last int    // its lines; a symbol's include its decorators
 	nameLine    int    // where a function is named
@@ -33,7 +39,8 @@ func (s *Service) locate(ctx context.Context, target text.Target) (site, error) 
 		}
 		file, err := files.NewReader(s.Roots).Open(ctx, target.Path)
 		if err != nil {
-			return at, err
+			_, explained := s.Code.Locate(ctx, target) // which suggests a file, but refuses a line past the end
+			return at, cmp.Or(explained, err)
 		}
 		at = site{file: file, line: target.Line}
 	} else {
@@ -50,13 +57,13 @@ func (s *Service) locate(ctx context.Context, target text.Target) (site, error) 
 			at.nameLine = at.line
 		}
 	}
-	at.language = s.Backends.Table.LanguageOf(at.file.Abs)
+	at.modified, at.language = modified(at.file.Abs), s.Backends.Table.LanguageOf(at.file.Abs)
 	if at.language == nil || !at.language.IsSource(at.file.Abs) || s.Backends.Table.Adapter[at.language.Adapter] == nil {
 		return at, fmt.Errorf("%s is in no language that Vise can debug", at.file.Shown)
 	}
-	if at.symbol != "" {
+	if at.row = s.Backends.Table.Adapter[at.language.Adapter]; at.symbol != "" {
 		declaration := at.file.Text[at.file.LineStart(at.line):at.file.LineStart(at.last+1)]
-		preamble := s.Backends.Table.Adapter[at.language.Adapter].Preamble.Find(declaration)
+		preamble := at.row.Preamble.Find(declaration)
 		at.line = min(at.codeFrom(at.line+strings.Count(preamble, "\n")), at.last)
 		return at, nil
 	}
@@ -65,6 +72,14 @@ func (s *Service) locate(ctx context.Context, target text.Target) (site, error) 
 	}
 	at.first, at.last = at.line, at.line
 	return at, nil
+}
+
+// modified gives the time of a file's last change, or the zero time.
+func modified(path string) time.Time {
+	if info, err := os.Stat(path); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
 }
 
 // codeFrom skips blank lines and comments. Left to themselves, some debuggers refuse a breakpoint
@@ -90,6 +105,36 @@ func (at site) fault(language *backend.Language) string {
 		return "the program is in " + language.Title
 	}
 	return ""
+}
+
+// headerAt gives the declaration of the function that starts on a line, up to its body; or "".
+func headerAt(file *files.File, line int, row *backend.Adapter) string {
+	if line > file.Lines() || !row.Trace.Entry.Matches(file.Line(line)) {
+		return ""
+	}
+	return row.Trace.Header.Find(file.Text[file.LineStart(line):file.LineStart(min(file.Lines(), line+50)+1)])
+}
+
+// resultNames gives the first word of each result in a header.
+func resultNames(header string, row *backend.Adapter) []string {
+	var names []string
+	for result := range strings.SplitSeq(row.Trace.Named.Find(header), ",") {
+		name, _, _ := strings.Cut(strings.TrimSpace(result), " ")
+		names = append(names, name)
+	}
+	return names
+}
+
+// meaningful leaves out the results that have no name, which mean nothing before a return. On the
+// header of a declared function it leaves out the others too, since they are not zeroed yet.
+func meaningful(values []Value, file *files.File, line int, row *backend.Adapter) []Value {
+	var unset []string
+	if file != nil && line > 0 && line <= file.Lines() && text.Indent(file.Line(line)) == "" {
+		unset = resultNames(headerAt(file, line, row), row)
+	}
+	return slices.DeleteFunc(slices.Clone(values), func(v Value) bool {
+		return row.Trace.Unnamed.Matches(v.Name) || slices.Contains(unset, v.Name)
+	})
 }
 
 // loopAround gives the first line of the innermost loop that holds a line, or 0. It goes by

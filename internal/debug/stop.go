@@ -13,6 +13,7 @@ import (
 	protocol "github.com/google/go-dap"
 
 	"github.com/vise-ide/vise/internal/dap"
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/roots"
 	"github.com/vise-ide/vise/internal/text"
@@ -23,6 +24,7 @@ type Frame struct {
 	Index int `json:"frame"` // 0 is the innermost
 	text.Place
 	Library bool `json:"library,omitempty"` // it is not the user's code
+	Stale   bool `json:"stale,omitempty"`   // its file has changed since the program started
 	Count   int  `json:"count,omitempty"`   // of a run of library frames, or of like ones
 
 	id  int
@@ -96,6 +98,10 @@ func (ses *session) onStop(run context.Context, l *link, event *protocol.Stopped
 			now.lingering = was.from.thread
 		}
 	})
+	if stepping && was.motion == dap.Next && at.reason == "step" && ses.service.nextItem(ctx, l, was.from, at) {
+		l.Move(dap.Next, at.thread)
+		return
+	}
 	leftOwnCode := stepping && at.reason == "step" && firstOwn(at.frames) < 0 && firstOwn(was.from.frames) >= 0
 	if leftOwnCode || !ses.count(at, was.bindings, l.row.Preamble.Given()) && !stepping {
 		l.Move(dap.Continue, at.thread)
@@ -108,7 +114,7 @@ func (ses *session) onStop(run context.Context, l *link, event *protocol.Stopped
 	ses.confirm(ctx, l, at)
 	if len(at.frames) > 0 {
 		var err error
-		if at.locals, err = l.locals(ctx, at.frames[at.focus].id); err != nil {
+		if at.locals, err = ses.service.locals(ctx, l, at.frames[at.focus]); err != nil {
 			at.unread = l.reason(err)
 		}
 		at.watches = ses.readWatches(ctx, l, at)
@@ -123,10 +129,13 @@ func (ses *session) onStop(run context.Context, l *link, event *protocol.Stopped
 	}
 }
 
-// locals leaves out the results that have no name, which mean nothing before a return.
-func (l *link) locals(ctx context.Context, frame int) ([]Value, error) {
-	values, err := l.values.locals(ctx, frame)
-	return slices.DeleteFunc(values, func(v Value) bool { return l.row.Trace.Unnamed.Matches(v.Name) }), err
+func (s *Service) locals(ctx context.Context, l *link, frame Frame) ([]Value, error) {
+	values, err := l.values.locals(ctx, frame.id)
+	var file *files.File
+	if frame.Index == 0 && l.row.Trace.Named.Given() {
+		file, _ = files.NewReader(s.Roots).Open(ctx, frame.abs) // the values can do without it
+	}
+	return meaningful(values, file, frame.Line, l.row), err
 }
 
 // locateStop finds the thread and the frame that a stop is about.
@@ -209,6 +218,15 @@ func (ses *session) count(at *stop, bindings map[int]binding, preambles bool) bo
 	return stops
 }
 
+// nextItem reports whether a step has only got to the next item of a comprehension.
+func (s *Service) nextItem(ctx context.Context, l *link, from, at *stop) bool {
+	if !l.row.Repeats.Given() || !sameFrame(from, at) || from.frames[from.focus].Place != at.frames[at.focus].Place {
+		return false
+	}
+	top := at.frames[at.focus]
+	return l.row.Repeats.Matches(files.NewReader(s.Roots).Place(ctx, top.abs, top.Pos).Source)
+}
+
 func sameFrame(a, b *stop) bool {
 	return a.thread == b.thread && a.unread == "" && len(a.frames) > 0 && len(b.frames) < limits.Frames &&
 		len(a.frames)-a.focus == len(b.frames)-b.focus && a.frames[a.focus].In == b.frames[b.focus].In
@@ -220,7 +238,7 @@ func (ses *session) readWatches(ctx context.Context, l *link, at *stop) []Value 
 		if len(at.frames) == 0 {
 			break
 		}
-		detail, err := ses.compute(ctx, l, at.frames[at.focus].id, expression)
+		detail, err := ses.compute(ctx, l, at.frames[at.focus].id, expression, mayCall)
 		if err != nil {
 			detail.Value = Value{Name: expression, Error: "it did not finish in time"}
 		}
@@ -231,14 +249,14 @@ func (ses *session) readWatches(ctx context.Context, l *link, at *stop) []Value 
 
 // compute evaluates an expression that may run the program's code. Where the adapter would stop inside
 // a call, the breakpoints are muted meanwhile.
-func (ses *session) compute(ctx context.Context, l *link, frame int, expression string) (Detail, error) {
+func (ses *session) compute(ctx context.Context, l *link, frame int, expression string, may reach) (Detail, error) {
 	if l.row.CallPrefix == "" || !strings.Contains(expression, "(") {
-		return l.values.evaluate(ctx, frame, expression, true)
+		return l.values.evaluate(ctx, frame, expression, may)
 	}
 	if err := ses.bind(ctx, l, true); err != nil {
 		return Detail{}, err
 	}
-	detail, err := l.values.evaluate(ctx, frame, expression, true)
+	detail, err := l.values.evaluate(ctx, frame, expression, may)
 	if ctx.Err() != nil { // the next motion unmutes them
 		return detail, err
 	}

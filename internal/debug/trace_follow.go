@@ -11,6 +11,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/dap"
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/text"
 )
 
@@ -46,6 +47,8 @@ type activation struct {
 	entry    string // the address of its first stop
 	target   int
 	results  []string // the names of its results
+	gives    bool     // it has a result
+	loopBody bool     // it is no function in the source
 }
 
 func newFollower(t *table, l *link, logs bool) *follower {
@@ -195,14 +198,15 @@ func (f *follower) enter(ctx context.Context, m *moment, target int, around []ac
 	f.numbered++
 	a := m.activation
 	a.number, a.entry, a.target = f.numbered, m.top.InstructionPointerReference, target
-	header := f.sites[target].header(m.top.Line, f.row)
-	for result := range strings.SplitSeq(f.row.Trace.Named.Find(header), ",") {
-		name, _, _ := strings.Cut(strings.TrimSpace(result), " ")
-		a.results = append(a.results, name)
+	file := f.sites[target].file
+	header := headerAt(file, m.top.Line, f.row)
+	a.results, a.gives = resultNames(header, f.row), f.row.Trace.Named.Matches(header) || f.row.Trace.OneResult.Matches(header)
+	if a.loopBody = !f.row.Trace.Entry.Matches(file.Line(m.top.Line)); a.loopBody {
+		header = f.row.Trace.LoopBody.Find(file.Line(m.top.Line))
 	}
 	name := shortName(m.function)
 	e := event{Kind: Call, Target: target, Call: a.number, Line: m.top.Line, Text: name[strings.IndexByte(name, '.')+1:], Holds: f.holdsAt(ctx, m)}
-	if known := f.row.Trace.Closure.Find(f.sites[target].file.Line(m.top.Line)); known != "" {
+	if known := f.row.Trace.Closure.Find(file.Line(m.top.Line)); known != "" {
 		e.Text = known
 	}
 	for _, v := range f.localsAt(ctx, m) {
@@ -220,21 +224,18 @@ func (f *follower) enter(ctx context.Context, m *moment, target int, around []ac
 	return a
 }
 
-// header gives the declaration of the function that starts on a line, up to its body.
-func (at site) header(line int, row *backend.Adapter) string {
-	source := at.file.Text[at.file.LineStart(line):at.file.LineStart(min(at.last, line+50)+1)]
-	if !row.Trace.Entry.Matches(at.file.Line(line)) { // the body of a loop over a function
-		return at.file.Line(line)
-	}
-	return row.Trace.Header.Find(source)
-}
-
 func (f *follower) results(ctx context.Context, m *moment, a activation) string {
+	if a.loopBody { // the results that it sees are those of the function around it
+		return ""
+	}
 	var results []string
 	for _, v := range f.localsAt(ctx, m) {
 		if f.row.Trace.Unnamed.Matches(v.Name) || slices.Contains(a.results, strings.Trim(v.Name, "()")) && !f.shadows(ctx, m, v) {
 			results = append(results, v.short(brief).Text)
 		}
+	}
+	if a.gives && len(results) == 0 {
+		return "<a result that the debugger cannot read>"
 	}
 	return strings.Join(results, ", ")
 }
@@ -264,9 +265,11 @@ func (f *follower) observe(ctx context.Context, m *moment, expressions []string)
 	if len(f.Expressions) > 0 {
 		return f.evaluate(ctx, m, expressions)
 	}
-	return slices.DeleteFunc(slices.Clone(f.localsAt(ctx, m)), func(v Value) bool {
-		return f.row.Trace.Unnamed.Matches(v.Name) || !identifier.MatchString(v.Name)
-	})
+	var file *files.File
+	if at := f.lineAt(m.path, m.top.Line); at >= 0 && !m.returns {
+		file = f.sites[at].file
+	}
+	return slices.DeleteFunc(meaningful(f.localsAt(ctx, m), file, m.top.Line, f.row), func(v Value) bool { return !identifier.MatchString(v.Name) })
 }
 
 func (f *follower) holdsAt(ctx context.Context, m *moment) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/debug"
@@ -66,6 +67,9 @@ func (r stackResult) Word(w *dispatch.Answer) {
 		depth = "more than " + depth
 	}
 	w.Line("Thread %d has %s, innermost first.", r.Thread, depth)
+	if at := slices.IndexFunc(r.Frames, func(f debug.Frame) bool { return f.Stale }); at >= 0 {
+		w.Line("%s %s", r.Frames[at].Path, staleWords)
+	}
 	w.List(len(r.Frames), "frame", "raise budget", func(i int) string {
 		f := r.Frames[i]
 		switch {

@@ -37,6 +37,8 @@ func (a whereArgs) where() debug.Where {
 	return debug.Where{Session: a.Session, Thread: a.Thread, Frame: a.Frame}
 }
 
+const staleWords = "has changed since the start, so its lines may be off. `debug_step action=restart` rebuilds."
+
 // sessionResult is the answer of every call that starts or moves a session.
 type sessionResult struct{ debug.Report }
 
@@ -101,7 +103,7 @@ func wordStop(w *dispatch.Answer, name string, s *debug.Stop) {
 		w.Line("%s> %s", s.Place, s.Source)
 	}
 	if s.Stale {
-		w.Line("That file has changed since the start, so its lines may be off. `debug_step action=restart` rebuilds.")
+		w.Line("That file " + staleWords)
 	}
 	switch {
 	case s.Unread != "":
@@ -207,5 +209,9 @@ func wordBreakpoint(b debug.Breakpoint) string {
 	} else if b.Stops > 0 {
 		state += ", " + text.Count(b.Stops, "stop")
 	}
-	return fmt.Sprintf("Breakpoint %d at %s%s %s.", b.ID, b.Place, breakpointRules(b), state)
+	words := fmt.Sprintf("Breakpoint %d at %s%s %s.", b.ID, b.Place, breakpointRules(b), state)
+	if b.Stale && b.State != debug.Removed {
+		words += " Its file " + staleWords
+	}
+	return words
 }

@@ -14,6 +14,7 @@ import types
 from typing import Any, Mapping
 
 import vise_values as values
+from vise_code import comprehension
 
 # Descriptors that read a stored field, and so run none of the program's code.
 STORED = (types.MemberDescriptorType, types.GetSetDescriptorType, type(vars(collections.namedtuple("Pair", "a"))["a"]))
@@ -117,6 +118,14 @@ def holds(condition: str, module: dict[str, Any], scope: Mapping[str, Any]) -> b
     except Exception as error:
         faults.latest = values.failure(condition, error)["error"]
         return True
+
+
+def starts_line(module: dict[str, Any]) -> bool:
+    """Is the condition that keeps a breakpoint from stopping again for each item of a comprehension."""
+    frame: types.FrameType | None = sys._getframe(2)  # beyond the condition's own
+    while frame is not None and frame.f_globals is not module:
+        frame = frame.f_back
+    return frame is None or comprehension(frame) != frame.f_lineno
 
 
 def loaded(paths: list[str]) -> list[str]:

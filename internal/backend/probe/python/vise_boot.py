@@ -21,6 +21,7 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 def serve_debugger() -> None:
     setattr(builtins, "__vise__", vise_ask.answer)
     setattr(builtins, "__vise_holds__", vise_ask.holds)
+    setattr(builtins, "__vise_starts_line__", vise_ask.starts_line)
     try:
         import socket
 
