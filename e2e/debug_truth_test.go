@@ -133,3 +133,13 @@ func TestEditDuringASession(t *testing.T) {
 		c.OK("debug_inspect", visetest.Args{"show": "breakpoints"}, `^Breakpoint \d .*core\) is bound in session 1(, 1 stop)?\.$`)
 	})
 }
+
+func TestOwnModuleNamedLikeTheLibrarysIsNotRun(t *testing.T) {
+	t.Parallel()
+	visetest.Needs(t, "debugpy")
+	w := visetest.New(t)
+	w.Write("uuid.py", "class Own:\n    def __repr__(self):\n        return 'ran'\n")
+	w.Write("main.py", "import fractions, uuid\nown, __half = uuid.Own(), fractions.Fraction(1, 2)\npass\n")
+	w.Connect("--allow", "run").OK("debug_start", patient(visetest.Args{"program": "main.py", "breakpoints": "main.py:3"}),
+		`^Locals: own=<Own>  __half=Fraction\(1, 2\)$`)
+}

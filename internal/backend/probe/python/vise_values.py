@@ -5,6 +5,8 @@ from __future__ import annotations
 import collections
 import enum
 import itertools
+import os
+import sys
 import types
 from typing import Any, Iterable, Iterator, Mapping
 
@@ -57,6 +59,14 @@ def parts(value: Any) -> Iterator[tuple[str, object]]:
     return iter(()) if base_of(value, TEXTS) else fields(value)
 
 
+def is_plain(module: str) -> bool:
+    """A project may have a module of its own under one of those names."""
+    if module not in PLAIN:
+        return False
+    file = vars(sys.modules[module]).get("__file__") if module in sys.modules else None
+    return file is None or file.startswith(os.path.dirname(os.__file__) + os.sep)
+
+
 def atom(value: Any, size: int) -> str | None:
     """Describes a value that is shown without its parts."""
     kind = type(value)
@@ -83,7 +93,7 @@ def atom(value: Any, size: int) -> str | None:
         return f"<{kind.__name__} {value._state.lower()}>"
     if kind is types.MethodType:
         return describe(value.__func__)
-    if kind.__module__ in PLAIN and kind.__repr__ is not object.__repr__ or kind.__module__ == "numpy" and not value.dtype.hasobject:
+    if is_plain(kind.__module__) and kind.__repr__ is not object.__repr__ or kind.__module__ == "numpy" and not value.dtype.hasobject:
         return " ".join(repr(value).split())
     return None
 
@@ -132,6 +142,11 @@ def children(value: object) -> tuple[list[dict[str, Any]], int]:
     return first, length(value) or len(first) + sum(1 for _ in held)
 
 
+def is_internal(name: str) -> bool:
+    """Is true of the interpreter's names and the debugger's."""
+    return name.startswith("__") and (name.endswith("__") or name.startswith(("__py_debug", "__pydev")))
+
+
 def variables(frame: types.FrameType) -> list[dict[str, Any]]:
     """Gives a frame's locals. At the top of a module, imports and definitions are left out."""
     scope: Mapping[str, object] = frame.f_locals
@@ -139,7 +154,7 @@ def variables(frame: types.FrameType) -> list[dict[str, Any]]:
     return [
         record(name, value)
         for name, value in list(scope.items())
-        if name.isidentifier() and not name.startswith("__") and not (top and base_of(value, DEFINITIONS))
+        if name.isidentifier() and not is_internal(name) and not (top and base_of(value, DEFINITIONS))
     ]
 
 
