@@ -143,3 +143,14 @@ func TestOwnModuleNamedLikeTheLibrarysIsNotRun(t *testing.T) {
 	w.Connect("--allow", "run").OK("debug_start", patient(visetest.Args{"program": "main.py", "breakpoints": "main.py:3"}),
 		`^Locals: own=<Own>  __half=Fraction\(1, 2\)$`)
 }
+
+func TestSlowEvaluationAddsNoOutput(t *testing.T) {
+	t.Parallel()
+	visetest.Needs(t, "debugpy")
+	w := visetest.New(t)
+	w.Write("main.py", "import time\nprint('done')\n")
+	c := w.Connect("--allow", "run")
+	c.OK("debug_start", patient(visetest.Args{"program": "main.py", "breakpoints": "main.py:2"}))
+	c.OK("debug_eval", patient(visetest.Args{"expression": "time.sleep(3.5)"})) // debugpy complains after 3 seconds
+	c.OK("debug_step", step("continue"), `^New output: done$`)
+}
