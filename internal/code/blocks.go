@@ -67,7 +67,7 @@ func completeBlocks(doc *text.Doc, syntax backend.Syntax, symbols []*Symbol) []*
 		for keyword != "" && last+1 < len(lines) && lines[last+1].indent > s.indent {
 			last++
 		}
-		top.adopt(keyword, &Symbol{
+		adopt(top, keyword, &Symbol{
 			Name:    line[name[2]:name[3]],
 			Range:   text.Range{Start: text.Pos{Line: lines[first].first, Col: s.indent + 1}, End: endOf(lines[last])},
 			NamePos: text.Pos{Line: s.first, Col: utf8.RuneCountInString(line[:name[2]]) + 1},
@@ -78,7 +78,7 @@ func completeBlocks(doc *text.Doc, syntax backend.Syntax, symbols []*Symbol) []*
 
 // adopt puts a declaration in its place in an outline. With no keyword it is an assignment, which
 // counts only where the server has listed another of that name.
-func (top *Symbol) adopt(keyword string, sym *Symbol) {
+func adopt(top *Symbol, keyword string, sym *Symbol) {
 	parent := enclosing(top.Children, sym.NamePos)
 	if parent == nil {
 		parent = top
