@@ -78,27 +78,34 @@ func BenchmarkWarmRead(b *testing.B) {
 		c := w.Connect()
 		server, file := direct(b, w, s)
 		use := lsp.Point{Path: file.Abs, Doc: file.Doc, Pos: file.Pos(strings.Index(file.Text, s.call))}
+		place := text.Place{Path: s.file, Pos: use.Pos}.String()
 		word := s.symbol[strings.LastIndex(s.symbol, ".")+1:]
 		for _, job := range []struct {
-			name, tool, target string
-			ask                func() (right bool, err error)
+			name, tool string
+			args       visetest.Args
+			shows      string
+			ask        func() (right bool, err error)
 		}{
-			{"symbol", "read", s.symbol, func() (bool, error) {
+			{"symbol", "read", visetest.Args{"target": s.symbol, "wait": cold}, s.opening, func() (bool, error) {
 				symbols, err := server.Symbols(b.Context(), file.Abs, file.Doc)
 				return slices.ContainsFunc(symbols, func(sym lsp.Symbol) bool { return strings.HasSuffix(sym.Name, word) }), err
 			}},
-			{"definition", "navigate", fmt.Sprintf("%s:%d:%d", s.file, use.Pos.Line, use.Pos.Col), func() (bool, error) {
+			{"definition", "navigate", visetest.Args{"target": place, "wait": cold}, s.opening, func() (bool, error) {
 				found, err := server.Locations(b.Context(), lsp.Definition, use, func(string) *text.Doc { return nil })
 				return len(found) == 1, err
+			}},
+			{"references", "navigate", visetest.Args{"target": place, "to": "references", "wait": cold}, s.call, func() (bool, error) {
+				found, err := server.Locations(b.Context(), lsp.References, use, func(string) *text.Doc { return nil })
+				return len(found) > 0, err
 			}},
 		} {
 			b.Run(job.name, func(b *testing.B) {
 				var through, bare samples
 				round := func() {
 					var answer string
-					through.time(func() { answer = c.OK(job.tool, visetest.Args{"target": job.target, "wait": cold}) })
+					through.time(func() { answer = c.OK(job.tool, job.args) })
 					bare.time(func() {
-						if right, err := job.ask(); !right || err != nil || !strings.Contains(answer, s.opening) {
+						if right, err := job.ask(); !right || err != nil || !strings.Contains(answer, job.shows) {
 							b.Fatalf("%v, %v: %s", right, err, answer)
 						}
 					})

@@ -57,6 +57,7 @@ type query struct {
 	file   *files.File
 	pos    text.Pos
 	word   string
+	named  *Symbol // what is declared at pos, if the target was its name
 
 	holders []string // the files of the language that hold the word, for an inbound relation
 	maybe   []lsp.Location
@@ -70,7 +71,7 @@ func (s *Service) Navigate(ctx context.Context, target text.Target, to Relation)
 		return Found{}, err
 	}
 	spot := spots[0]
-	q := &query{Service: s, reader: files.NewReader(s.roots), to: to, file: spot.File}
+	q := &query{Service: s, reader: files.NewReader(s.roots), to: to, file: spot.File, named: spot.Symbol}
 	if q.lang, err = s.languageOf(spot.File); err != nil {
 		return Found{}, err
 	}
@@ -228,10 +229,10 @@ func (q *query) in(ctx context.Context, p project) (found []lsp.Location, err er
 		if offered = q.to != Implementations || t.client.Offers("implementationProvider"); !offered {
 			return nil
 		}
-		if inside := files.Below(q.holders, p.dir); t.row.Opens && len(inside) <= limits.CheckedFiles {
-			if err := t.openAll(inside); err != nil {
-				return err
-			}
+		if unlisted := slices.DeleteFunc(slices.Clone(files.Below(q.holders, p.dir)), t.lists); len(unlisted) > limits.CheckedFiles {
+			q.gaps = append(q.gaps, "files that the settings of "+t.row.Program+" exclude were not searched")
+		} else if err := t.openAll(unlisted); err != nil {
+			return err
 		}
 		known := true
 		switch q.to {

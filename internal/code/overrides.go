@@ -79,7 +79,7 @@ func (q *query) classAt(ctx context.Context, at lsp.Location) class {
 
 func (q *query) subclasses(ctx context.Context, p project, base class) ([]class, error) {
 	uses := *q
-	uses.to, uses.file, uses.pos, uses.word = References, base.file, base.NamePos, base.Word()
+	uses.to, uses.file, uses.pos, uses.word, uses.named = References, base.file, base.NamePos, base.Word(), base.Symbol
 	if err := uses.findHolders(ctx); err != nil {
 		return nil, err
 	}

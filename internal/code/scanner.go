@@ -92,13 +92,33 @@ func scanLines(doc *text.Doc, syntax backend.Syntax, first, last int, plain func
 	return s
 }
 
-// wordsInCode finds a word outside strings and comments, where keep accepts what stands before and
-// after it on its line.
-func wordsInCode(doc *text.Doc, syntax backend.Syntax, word string, keep func(before, after string) bool) []text.Pos {
+// wordsInCode finds a word outside strings and comments, where keep accepts its position and what
+// stands before and after it on its line.
+func wordsInCode(doc *text.Doc, syntax backend.Syntax, word string, keep func(p text.Pos, before, after string) bool) []text.Pos {
+	// Searching is far quicker than scanning, and mostly leaves nothing to scan for.
+	kept, last := map[int]text.Pos{}, 0
+	for at := 0; ; at += len(word) {
+		n := strings.Index(doc.Text[at:], word)
+		if n < 0 {
+			break
+		}
+		at += n
+		line := doc.LineAt(at)
+		before, after := doc.Text[doc.LineStart(line):at], doc.Text[at+len(word):doc.LineEnd(line)]
+		if !text.IsWhole(before, after) {
+			continue
+		}
+		if p := doc.Pos(at); keep(p, before, after) {
+			kept[at], last = p, line
+		}
+	}
 	var found []text.Pos
-	scanLines(doc, syntax, 1, doc.Lines(), func(line string, n, at int) {
-		if after, ok := strings.CutPrefix(line[at:], word); ok && text.IsWhole(line[:at], after) && keep(line[:at], after) {
-			found = append(found, doc.Pos(doc.LineStart(n)+at))
+	scanLines(doc, syntax, 1, last, func(line string, n, at int) {
+		if line[at] != word[0] {
+			return
+		}
+		if p, ok := kept[doc.LineStart(n)+at]; ok {
+			found = append(found, p)
 		}
 	})
 	return found

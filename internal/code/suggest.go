@@ -96,7 +96,9 @@ func (s *Service) firstUse(ctx context.Context, t text.Target) (text.Place, bool
 	}
 	word := lastPart(t.Symbol)
 	holders, _, _ := s.mentions.find(ctx, word)
-	qualified := func(before, _ string) bool { return strings.HasSuffix(before, strings.TrimSuffix(t.Symbol, word)) }
+	qualified := func(_ text.Pos, before, _ string) bool {
+		return strings.HasSuffix(before, strings.TrimSuffix(t.Symbol, word))
+	}
 	for _, f := range s.load(holders[:min(len(holders), suggestionFiles)]) {
 		if uses := wordsInCode(f.Doc, s.backends.Table.LanguageOf(f.Abs).Syntax, word, qualified); len(uses) > 0 {
 			return f.Place(uses[0]), true

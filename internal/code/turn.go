@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/limits"
@@ -64,6 +66,13 @@ func (t *turn) wouldMiss(c files.Change) bool {
 		return inProject
 	}
 	return c.Kind != files.Changed && (t.narrowed || !inProject)
+}
+
+// lists reports whether the server is sure to search a file of its project that is not open. pyright
+// leaves hidden folders out by default.
+func (t *turn) lists(path string) bool {
+	hidden := strings.Contains(strings.TrimPrefix(path, t.key.dir), string(filepath.Separator)+".")
+	return !t.row.Opens || !t.narrowed && !hidden
 }
 
 // open opens a file for the rest of the turn.

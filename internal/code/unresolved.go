@@ -85,13 +85,17 @@ func (q *query) otherUses(ctx context.Context, p project, found []lsp.Location) 
 	excluded := q.exclusion(ctx, p)
 	for _, path := range byProject[p] {
 		f, err := q.reader.Open(ctx, path)
-		if err != nil || excluded(path) != "" {
+		if err != nil {
 			continue
 		}
-		for _, pos := range wordsInCode(f.Doc, q.lang.Syntax, q.word, couldBe) {
-			if !known[lsp.Location{Path: f.Abs, Pos: pos}] {
-				uses = append(uses, lsp.Point{Path: f.Abs, Doc: f.Doc, Pos: pos})
-			}
+		positions := wordsInCode(f.Doc, q.lang.Syntax, q.word, func(pos text.Pos, before, after string) bool {
+			return !known[lsp.Location{Path: f.Abs, Pos: pos}] && couldBe(before, after)
+		})
+		if len(positions) == 0 || excluded(path) != "" {
+			continue
+		}
+		for _, pos := range positions {
+			uses = append(uses, lsp.Point{Path: f.Abs, Doc: f.Doc, Pos: pos})
 		}
 	}
 	return uses, nil
@@ -99,6 +103,9 @@ func (q *query) otherUses(ctx context.Context, p project, found []lsp.Location) 
 
 // declaration gives the symbol that the query's position means, or nil if no outline lists it.
 func (q *query) declaration(ctx context.Context, p project) (*files.File, *Symbol, error) {
+	if q.named != nil {
+		return q.file, q.named, nil
+	}
 	definition := *q
 	definition.to, definition.holders = Definition, nil
 	defined, err := definition.in(ctx, p)

@@ -32,14 +32,14 @@ type Doc struct {
 
 // Decode reads a file's bytes as UTF-8, or as UTF-16 where a byte order mark says so.
 func Decode(raw []byte) (*Doc, error) {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	decoded, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(raw))
 	if err != nil {
 		return nil, err
 	}
-	if bytes.IndexByte(decoded, 0) >= 0 {
+	if strings.IndexByte(decoded, 0) >= 0 {
 		return nil, ErrBinary
 	}
-	return &Doc{Raw: raw, Text: string(decoded)}, nil
+	return &Doc{Raw: raw, Text: decoded}, nil
 }
 
 // NewDoc makes a document of text that is in no file.
