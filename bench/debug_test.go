@@ -54,7 +54,7 @@ func BenchmarkTrace(b *testing.B) {
 		var answer string
 		for b.Loop() {
 			times.time(func() {
-				answer = c.OK("debug_trace", visetest.Args{"test": s.test, "target": s.function, "expressions": []string{"combo", "total"}, "wait": cold},
+				answer = c.OK("debug_trace", visetest.Args{"test": s.test, "target": s.function, "wait": cold},
 					`(?s)combo=1.*total=5.*combo=2.*total=11.*combo=2 total=11.*combo=3.*total=23.*combo=4.*total=31.*combo=4 total=31.*combo=5.*total=61`)
 			})
 		}

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tiktoken-go/tokenizer/codec"
 	"github.com/vise-ide/vise/examples"
+
 	"github.com/vise-ide/vise/internal/visetest"
 )
 
@@ -75,12 +77,16 @@ func TestTraceShowsTheScoringBug(t *testing.T) {
 			combo, total string
 		}{
 			{visetest.Args{"target": d.function}, round + `combo=(\d+)`, round + `total=(\d+)`},
+			{visetest.Args{"target": d.function, "test": d.test}, round + `combo=(\d+)`, round + `total=(\d+)`},
 			{visetest.Args{"target": d.function, "expressions": both}, round + `combo=(\d+)`, round + `total=(\d+)`},
 			{visetest.Args{"target": d.file + ":" + d.sum, "expressions": both, "test": d.test}, `^(\d+) \| `, `^\d+ \| (?:\d+→)?(\d+)$`},
 		} {
 			answer := c.OK("debug_trace", patient(call.args), `^The program exited with code [01]\.`)
 			if column(answer, call.combo) != "1 2 2 3 4 4 5" || column(answer, call.total) != "5 11 11 23 31 31 61" {
 				t.Errorf("wrong values for %v:\n%s", call.args, answer)
+			}
+			if tokens, err := codec.NewO200kBase().Count(answer); err != nil || tokens > 250 {
+				t.Errorf("%d tokens (%v) for %v:\n%s", tokens, err, call.args, answer)
 			}
 		}
 
@@ -242,7 +248,7 @@ def test_queue():
 `)
 	c := w.Connect("--allow", "run")
 	c.OK("debug_trace", patient(visetest.Args{"test": "test_json", "target": []string{"JSONDecoder.decode", "squares"}}),
-		`^JSONDecoder.decode\(.*s='\[0, 1\]'|^decode\(`, `returns \[0, 1\]$`, `^ 3 i=0; 4 yields 0\n 3 i=1; 4 yields 1$`, `1 passed`)
+		`^JSONDecoder.decode\(.*s='\[0, 1\]'|^decode\(`, `returns \[0,1\]$`, `^ 3 i=0; 4 yields 0\n 3 i=1; 4 yields 1$`, `1 passed`)
 	c.OK("debug_trace", patient(visetest.Args{"test": "test_queue", "target": "Queue.get"}), `^1 call of Queue.get`, `getter=<Future pending>`, `returns 'late'$`)
 	c.OK("debug_start", patient(visetest.Args{"test": "test_json", "breakpoints": "JSONDecoder.decode", "env": "PYTHONPATH=" + w.Dir}),
 		`^json/decoder.py:\d+> obj, end =`, `^Callers: loads json/__init__.py:\d+`)

@@ -57,11 +57,11 @@ func TestComprehensionIsOneLine(t *testing.T) {
 	c := w.Connect("--allow", "run")
 	c.OK("debug_trace", patient(visetest.Args{"target": "main.py:2"}), `^3 hits`)
 	c.OK("debug_start", patient(visetest.Args{"breakpoints": "double"}), `\(hit 1\) in double`)
-	c.OK("debug_step", step("over"), `^main.py:3> `, `^Changed: ys=\[0, 14, 16\]$`)
-	c.OK("debug_step", step("continue"), `\(hit 2\) in double`, `xs=\[1, 7, 8\]`)
+	c.OK("debug_step", step("over"), `^main.py:3> `, `^Changed: ys=\[0,14,16\]$`)
+	c.OK("debug_step", step("continue"), `\(hit 2\) in double`, `xs=\[1,7,8\]`)
 	c.OK("debug_step", step("stop"))
 	c.OK("debug_break", visetest.Args{"target": "double", "hits": "3"})
-	c.OK("debug_start", patient(visetest.Args{}), `in double`, `xs=\[2, 7, 8\]`)
+	c.OK("debug_start", patient(visetest.Args{}), `in double`, `xs=\[2,7,8\]`)
 }
 
 func TestConditionsAndWatchesNeverAssign(t *testing.T) {

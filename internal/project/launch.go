@@ -38,6 +38,7 @@ type Launch struct {
 	Args      []string
 	Dir       string
 	Env       caller.Env // the whole environment
+	Compiled  bool       // it was built for this launch, with the request's BuildArgs
 }
 
 // Candidate is a program or test that a name can mean.
@@ -106,6 +107,9 @@ func (s *Service) Prepare(ctx context.Context, r LaunchRequest) (Launch, error) 
 	launch, err := candidate.Prepare(ctx, dir.Abs)
 	if err != nil {
 		return Launch{}, err
+	}
+	if len(r.BuildArgs) > 0 && !launch.Compiled {
+		return Launch{}, fmt.Errorf("%s is not compiled, so build_args would have no effect. Its own arguments go in args", candidate.Name)
 	}
 	launch.Title, launch.Args = candidate.Name, slices.Concat(launch.Args, r.Args)
 	return launch, nil

@@ -164,6 +164,7 @@ def test_broken(): pass
 		{request{}, `2 programs to choose from.*\napp/src/shop/__main__.py\napp/tool.py$`},
 		{request{Program: "tool.py", Project: "app"}, `^app/tool.py => tool$`},
 		{request{Program: "shop"}, `=> shop$`},
+		{request{Program: "shop", BuildArgs: []string{"-O"}}, `build_args would have no effect`},
 		{request{Program: "app/src/shop"}, `=> shop$`},
 		{request{Program: "platform"}, `^platform => \w`},
 		{request{Program: "nowhere"}, `there is no program "nowhere"`},

@@ -102,12 +102,3 @@ func IsFile(path ...string) bool {
 	info, err := os.Stat(filepath.Join(path...))
 	return err == nil && info.Mode().IsRegular()
 }
-
-// Source gives the text of a file, or "" where it cannot be read.
-func Source(abs string) string {
-	file, err := files.Load(roots.Path{Abs: abs})
-	if err != nil {
-		return ""
-	}
-	return file.Text
-}

@@ -35,9 +35,9 @@ func wordRows(t debug.Trace) (legend []string, lines []traceLine) {
 		lines, rest = append(lines, line), rest[line.rows:]
 	}
 	if f.carried {
-		legend = append(legend, "Each line number is followed by what it changed; (unchanged).")
+		legend = append(legend, "After each line number: what it changed (and kept).")
 	} else if has(func(row debug.Row) bool { return row.Kind == debug.Line }) {
-		legend = append(legend, "Each line number is followed by what it changed.")
+		legend = append(legend, "After each line number: what it changed.")
 	}
 	return legend, lines
 }

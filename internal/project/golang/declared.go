@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/files"
 )
 
 // testFunc is the name of a function that go test runs: a prefix, and then no lower-case letter.
@@ -34,7 +34,7 @@ func functions(source string) (pkg string, list []declaration) {
 // testsIn lists the tests, benchmarks, fuzz tests and examples of a file.
 func testsIn(path string) []string {
 	var names []string
-	_, list := functions(project.Source(path))
+	_, list := functions(files.Text(path))
 	for _, d := range list {
 		if testFunc.MatchString(d.name) && d.name != "TestMain" {
 			names = append(names, d.name)
@@ -45,7 +45,7 @@ func testsIn(path string) []string {
 
 // declares finds the line on which a file declares a function, or 0, and gives the file's package.
 func declares(path, function string) (pkg string, line int) {
-	source := project.Source(path)
+	source := files.Text(path)
 	if !strings.Contains(source, "func "+function+"(") && !strings.Contains(source, "func "+function+" ") {
 		return "", 0
 	}

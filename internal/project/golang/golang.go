@@ -11,6 +11,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/roots"
@@ -53,7 +54,7 @@ func moduleOf(dir string) module {
 	if !found {
 		return module{dir: dir}
 	}
-	return module{root, modfile.ModulePath([]byte(project.Source(filepath.Join(root, "go.mod"))))}
+	return module{root, modfile.ModulePath([]byte(files.Text(filepath.Join(root, "go.mod"))))}
 }
 
 func (m module) folder(importPath string) (string, bool) {
@@ -78,7 +79,7 @@ func leftOutOfWork(dir string) bool {
 	if !found {
 		return false
 	}
-	work, err := modfile.ParseWork("go.work", []byte(project.Source(filepath.Join(top, "go.work"))), nil)
+	work, err := modfile.ParseWork("go.work", []byte(files.Text(filepath.Join(top, "go.work"))), nil)
 	own := moduleOf(dir).dir
 	return err == nil && !slices.ContainsFunc(work.Use, func(use *modfile.Use) bool {
 		used := filepath.FromSlash(use.Path)

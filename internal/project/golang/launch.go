@@ -55,7 +55,7 @@ func isMain(file string) bool {
 
 // standsAlone reports whether a file is a program by itself, such as a generator beside a package.
 func standsAlone(file string) bool {
-	return strings.Contains(project.Source(file), "//go:build ignore")
+	return strings.Contains(files.Text(file), "//go:build ignore")
 }
 
 // inBuild reports whether a file is compiled on this machine when no build tag is set.
@@ -88,7 +88,7 @@ func looseFiles(file string) []string {
 	pkg, _ := build.ImportDir(filepath.Dir(file), 0)
 	for _, name := range pkg.GoFiles {
 		other := filepath.Join(pkg.Dir, name)
-		if own, _ := functions(project.Source(other)); other != file && own == "main" && (!isMain(other) || !isMain(file)) {
+		if own, _ := functions(files.Text(other)); other != file && own == "main" && (!isMain(other) || !isMain(file)) {
 			list = append(list, other)
 		}
 	}
@@ -101,7 +101,7 @@ func (e *Ecosystem) fileProgram(ctx context.Context, r project.LaunchRequest) ([
 		return nil, fmt.Errorf("%s holds tests. Give one as test: %s", e.Shown(file), text.Some(testsIn(file), 20))
 	}
 	if e.Language().IsSource(file) {
-		if pkg, _ := functions(project.Source(file)); pkg != "main" && pkg != "" {
+		if pkg, _ := functions(files.Text(file)); pkg != "main" && pkg != "" {
 			return nil, nil
 		}
 		return []project.Candidate{e.mainPackage(e.ScopeOfFile(ctx, e, file).Root, file, r)}, nil
@@ -260,7 +260,7 @@ func (e *Ecosystem) compile(ctx context.Context, dir, cwd string, r project.Laun
 		output, _, _ := spec.Log.Since(0)
 		return project.Launch{}, &project.BuildError{Problems: parseErrors(ctx, files.NewReader(e.Roots), dir, output), Output: spec.Log.Tail(15)}
 	}
-	return project.Launch{Language: e.Language(), Toolchain: spec.Command[0], Program: binary, Dir: cwd, Env: spec.Env}, nil
+	return project.Launch{Language: e.Language(), Toolchain: spec.Command[0], Program: binary, Dir: cwd, Env: spec.Env, Compiled: true}, nil
 }
 
 func executableSuffix() string {

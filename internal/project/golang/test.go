@@ -206,7 +206,7 @@ func (t *tester) name(ctx context.Context, c project.Case) (name, file string) {
 
 func (t *tester) index(testFiles []string) {
 	for _, file := range testFiles {
-		for _, m := range funcLine.FindAllStringSubmatch(project.Source(file), -1) {
+		for _, m := range funcLine.FindAllStringSubmatch(files.Text(file), -1) {
 			function := strings.Clone(m[1])
 			t.declared[function] = append(t.declared[function], file)
 		}

@@ -36,7 +36,7 @@ func (e *Ecosystem) Tests(ctx context.Context, scopes []project.Scope, r project
 		suspects := suspects(scope, file, name)
 		if len(suspects) == 0 {
 			for _, path := range scope.TestFiles() {
-				for _, m := range testDef.FindAllStringSubmatch(project.Source(path), -1) {
+				for _, m := range testDef.FindAllStringSubmatch(files.Text(path), -1) {
 					others = append(others, m[1])
 				}
 			}
@@ -93,7 +93,7 @@ func suspects(scope project.Scope, file, name string) []string {
 	}
 	definition := regexp.MustCompile(`\b(def|class) +` + regexp.QuoteMeta(strings.ToValidUTF8(word, "")) + `\s*[(:\[]`)
 	defining := func(list []string) []string {
-		return slices.DeleteFunc(slices.Clone(list), func(path string) bool { return !definition.MatchString(project.Source(path)) })
+		return slices.DeleteFunc(slices.Clone(list), func(path string) bool { return !definition.MatchString(files.Text(path)) })
 	}
 	list := defining(scope.TestFiles())
 	if len(list) == 0 && strings.HasPrefix(strings.ToLower(word), "test") { // the project may name its test files otherwise

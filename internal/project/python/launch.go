@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
 )
@@ -31,7 +32,7 @@ func (e *Ecosystem) Programs(ctx context.Context, scopes []project.Scope, r proj
 		if !project.IsFile(file) {
 			file = filepath.Join(file, "__main__.py")
 		}
-		if project.IsFile(file) && (filepath.Ext(file) == ".py" || shebang.MatchString(project.Source(file))) {
+		if project.IsFile(file) && (filepath.Ext(file) == ".py" || shebang.MatchString(files.Text(file))) {
 			return []project.Candidate{e.script(e.ScopeOfFile(ctx, e, file).Root, file)}, nil
 		}
 	case moduleName.MatchString(r.Program):
@@ -48,7 +49,7 @@ func (e *Ecosystem) mains(scopes []project.Scope, near string) []project.Candida
 		for _, file := range scope.Sources {
 			switch name := filepath.Base(file); {
 			case e.IsTest(file) || filepath.Ext(name) != ".py" || name == "setup.py" || name == "conftest.py":
-			case name == "__main__.py" || mainGuard.MatchString(project.Source(file)):
+			case name == "__main__.py" || mainGuard.MatchString(files.Text(file)):
 				guarded = append(guarded, e.script(scope.Root, file))
 			case !isPackage(filepath.Dir(file)) && (file == near || len(scope.Sources) == 1):
 				plain = append(plain, e.script(scope.Root, file))
@@ -67,7 +68,7 @@ func (e *Ecosystem) script(root, file string) project.Candidate {
 		launch, err := e.launch(ctx, filepath.Dir(file), cmp.Or(cwd, root))
 		base, module := importName(file)
 		if isPackage(filepath.Dir(file)) && moduleName.MatchString(module) &&
-			(filepath.Base(file) == "__main__.py" || relativeImport.MatchString(project.Source(file))) {
+			(filepath.Base(file) == "__main__.py" || relativeImport.MatchString(files.Text(file))) {
 			return asModule(launch, base, module), err
 		}
 		launch.Program = file

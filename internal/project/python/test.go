@@ -67,7 +67,7 @@ func (e *Ecosystem) Test(ctx context.Context, scope project.Scope, run *project.
 func mayHaveTests(scope project.Scope) bool {
 	settings := append([]string{"pyproject.toml", "setup.cfg", "tox.ini"}, pytestFiles...)
 	return scope.IsFile() || len(scope.TestFiles()) > 0 || slices.ContainsFunc(settings, func(name string) bool {
-		content := project.Source(filepath.Join(scope.Root, name))
+		content := files.Text(filepath.Join(scope.Root, name))
 		return strings.Contains(content, "python_files") || strings.Contains(content, "--doctest")
 	})
 }

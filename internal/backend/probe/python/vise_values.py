@@ -119,7 +119,8 @@ def composite(value: object, size: int, depth: int) -> str:
         label = name[1:-1] + ": " if keyed else "" if name.startswith("[") else name + "="
         shown.append(label + describe(part, size // 2, depth - 1))
         size -= len(shown[-1]) + 2
-    inside = ", ".join(shown)
+    # Between numbers, each space would cost a model a token.
+    inside = ("," if all(part.isdigit() for part in shown) else ", ").join(shown)
     if kind in BRACKETS and (shown or kind is not set):
         return BRACKETS[kind][0] + inside + ("," if kind is tuple and length(value) == 1 else "") + BRACKETS[kind][1]
     if shown or base_of(value, (*SEQUENCES, dict, BaseException)):
