@@ -355,6 +355,22 @@ func TestServerLeavesWhenIdleButNotWhileBusy(t *testing.T) {
 	readNoteQuietly(t, c)
 }
 
+func TestServerUnderNohupOutlivesItsTerminal(t *testing.T) {
+	w := withNote(t)
+	shielded := w.WithEnv()
+	shielded.Binary = w.Path("../shielded")
+	w.Write(shielded.Binary, "#!/bin/sh\nexec nohup vise \"$@\"\n")
+	if err := os.Chmod(shielded.Binary, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	server := startServe(t, shielded)
+	visetest.Signal(t, server.pid, syscall.SIGHUP)
+	readNote(w.Connect())
+	if w.ServerPid() != server.pid {
+		t.Error("the hang-up ended the server")
+	}
+}
+
 func TestServerLeavesWhenItsFilesVanish(t *testing.T) {
 	for name, path := range map[string]func(*visetest.Workspace) string{
 		"workspace": func(w *visetest.Workspace) string { return w.Dir },
