@@ -28,10 +28,13 @@ type permission caller.Effect
 
 func (p *permission) UnmarshalText(word []byte) error {
 	*p = permission(strings.ToLower(strings.TrimSpace(string(word))))
-	if !slices.Contains(everyEffect, caller.Effect(*p)) {
-		return fmt.Errorf("there is no permission %q. The one that is off by default is run", word)
+	switch effect := caller.Effect(*p); {
+	case effect == caller.Run:
+		return nil
+	case slices.Contains(everyEffect, effect): // `--allow read` looks like a limit, and would be none
+		return fmt.Errorf("%s is on already, and this flag only adds run. To leave only read, use --read-only", effect)
 	}
-	return nil
+	return fmt.Errorf("there is no permission %q. The one that is off by default is run", word)
 }
 
 type group string
