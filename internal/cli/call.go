@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/daemon"
@@ -39,6 +41,9 @@ func (c *callCommand) Run(ctx context.Context) error {
 	return nil
 }
 
+// errNotUTF8 refuses bytes that JSON would replace, and an edit then write, without a word.
+var errNotUTF8 = errors.New("the arguments must be UTF-8, whatever the encoding of the files")
+
 // arguments makes a JSON object of the words of a command line. Values stay strings, since dispatch
 // reads each by its argument's type.
 func arguments(ctx context.Context, words []string) (json.RawMessage, error) {
@@ -60,6 +65,9 @@ func arguments(ctx context.Context, words []string) (json.RawMessage, error) {
 		if !ok || key == "" || strings.HasPrefix(key, "{") {
 			return nil, fmt.Errorf("give the arguments as key=value pairs or as one JSON object, not as %.60q", word)
 		}
+		if !utf8.ValidString(word) {
+			return nil, errNotUTF8
+		}
 		switch earlier := values[key].(type) {
 		case string:
 			values[key] = []string{earlier, value}
@@ -75,6 +83,9 @@ func arguments(ctx context.Context, words []string) (json.RawMessage, error) {
 func object(data []byte) (json.RawMessage, error) {
 	if len(data) > limits.Message {
 		return nil, fmt.Errorf("the arguments are larger than the limit of %d MB", limits.Message>>20)
+	}
+	if !utf8.Valid(data) {
+		return nil, errNotUTF8
 	}
 	var raw json.RawMessage
 	if err := json.Unmarshal(data, &raw); err != nil {
