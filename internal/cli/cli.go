@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -53,9 +54,12 @@ func Main(args []string) int {
 	if len(args) == 0 || args[0] == "help" {
 		args = append(args[min(len(args), 1):], "--help")
 	}
+	if args[0] == "--version" {
+		args = []string{"version"}
+	}
 	command, err := parser.Parse(args)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "vise: %v\nSee `vise --help`.\n", err)
+		fmt.Fprintf(os.Stderr, "vise: %v\n%s\n", err, advice(args[0], err))
 		return exitUsage
 	}
 	switch err := command.Run(); {
@@ -67,6 +71,19 @@ func Main(args []string) int {
 		fmt.Fprintln(os.Stderr, dispatch.Sentence(err))
 	}
 	return exitFailed
+}
+
+// advice gives the next move after a wrong command line that began with the given word.
+func advice(first string, err error) string {
+	switch parse, _ := errors.AsType[*kong.ParseError](err); {
+	case strings.HasPrefix(first, "-"):
+		return "Flags follow the command, as in `vise mcp --workspace DIR`. See `vise --help`."
+	case parse == nil || parse.Context.Selected() == nil:
+		return "See `vise --help`."
+	case first == "call":
+		return "A tool's arguments are key=value pairs, as in `vise call read target=main.go`. See `vise call --help`."
+	}
+	return fmt.Sprintf("See `vise %s --help`.", first)
 }
 
 // workspaceFlag is embedded in each command that works on a workspace.

@@ -23,6 +23,10 @@ type doctorCommand struct {
 }
 
 func (c *doctorCommand) Run(ctx context.Context) error {
+	install := append([]string{"vise doctor --install"}, c.Languages...)
+	if c.Workspace != "" {
+		install = append(install, `--workspace "`+c.Workspace+`"`)
+	}
 	site, err := c.site()
 	if err != nil && c.Workspace == "" && len(c.Languages) > 0 { // named languages need no workspace
 		if c.Workspace, err = os.MkdirTemp("", "vise-doctor"); err == nil {
@@ -52,8 +56,7 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 		fmt.Println("Nothing is missing.")
 		return nil
 	case installable:
-		fmt.Printf("Missing: %s. To install the back ends, run: %s\n", strings.Join(missing, ", "),
-			strings.Join(append([]string{"vise doctor --install"}, c.Languages...), " "))
+		fmt.Printf("Missing: %s. To install the back ends, run: %s\n", strings.Join(missing, ", "), strings.Join(install, " "))
 	default:
 		fmt.Printf("Missing: %s.\n", strings.Join(missing, ", "))
 	}

@@ -30,8 +30,8 @@ func Listen(address string) (net.Listener, error) {
 		address = ":" + address
 	}
 	host, port, err := net.SplitHostPort(address)
-	if err != nil {
-		return nil, err
+	if err != nil || strings.Contains(address, "/") {
+		return nil, fmt.Errorf("give a host and port, such as 127.0.0.1:7400, not %q", address)
 	}
 	if host == "" || strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1"
