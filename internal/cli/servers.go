@@ -27,6 +27,9 @@ func (c *psCommand) Run() error {
 	case err != nil:
 		return err
 	case c.JSON:
+		for i := range servers {
+			servers[i].Namespace = "" // it is for `vise stop`, and no promise to programs
+		}
 		return json.NewEncoder(os.Stdout).Encode(map[string]any{"servers": servers})
 	case len(servers) == 0:
 		fmt.Println("No workspace server is running.")
