@@ -245,7 +245,7 @@ func TestStopEndsWorkAndSaysSo(t *testing.T) {
 			t.Errorf("stop returned before the end of %s", p.Command)
 		}
 	}
-	visetest.Match(t, answer(), "left during this call: it was stopped")
+	visetest.Match(t, answer(), "left during this call: it was stopped.*may have taken effect")
 	readNote(c, restarted)
 }
 

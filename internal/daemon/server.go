@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/dispatch"
 	"github.com/vise-ide/vise/internal/workspace"
 )
@@ -249,7 +250,11 @@ func (s *server) call(serving context.Context, w *wire, req dispatch.Request) di
 		s.guests.told(req.Caller.ID)
 	}
 	if response.IsError && serving.Err() != nil {
-		return failed(req, fmt.Errorf("the workspace server left during this call: %w. The next call starts a new one", context.Cause(serving)))
+		next := "The next call starts a new one"
+		if tool, err := dispatch.Find(s.dispatcher.Tools, req.Tool); err == nil && tool.Effect != caller.Read {
+			next += ". This call may have taken effect, so check first"
+		}
+		return failed(req, fmt.Errorf("the workspace server left during this call: %w. %s", context.Cause(serving), next))
 	}
 	return response
 }
