@@ -62,9 +62,10 @@ func (c *Client) Call(ctx context.Context, req dispatch.Request, progress func(s
 	if err != nil {
 		return failed(req, err)
 	}
-	response, err := c.attempt(ctx, site, req, progress)
+	began := time.Now()
+	response, err := c.attempt(ctx, site, req, began, progress)
 	if errors.Is(err, errBroken) && tool.Effect == caller.Read && ctx.Err() == nil {
-		response, err = c.attempt(ctx, site, req, progress)
+		response, err = c.attempt(ctx, site, req, began, progress)
 	}
 	switch {
 	case err == nil:
@@ -91,12 +92,13 @@ func (c *Client) locate() (Site, error) {
 	return c.site, nil
 }
 
-func (c *Client) attempt(ctx context.Context, site Site, req dispatch.Request, progress func(string)) (dispatch.Response, error) {
+func (c *Client) attempt(ctx context.Context, site Site, req dispatch.Request, began time.Time, progress func(string)) (dispatch.Response, error) {
 	wait, _ := req.Bounds()
-	w, err := c.reach(ctx, site, max(wait, leastReach))
+	w, err := c.reach(ctx, site, max(wait-time.Since(began), leastReach))
 	if err != nil {
 		return dispatch.Response{}, err
 	}
+	req, wait = deduct(req, wait, time.Since(began))
 	defer w.Close()
 	defer context.AfterFunc(ctx, func() { w.Close() })()
 	_ = w.SetDeadline(time.Now().Add(wait + lateness)) // it fails only once closed, and then so does the send
