@@ -41,7 +41,7 @@ func (c *callCommand) Run(ctx context.Context) error {
 	return nil
 }
 
-// errNotUTF8 refuses bytes that JSON would replace, and an edit then write, without a word.
+// errNotUTF8 refuses bytes that kong or JSON would replace, and an edit then write, without a word.
 var errNotUTF8 = errors.New("the arguments must be UTF-8, whatever the encoding of the files")
 
 // arguments makes a JSON object of the words of a command line. Values stay strings, since dispatch
@@ -64,9 +64,6 @@ func arguments(ctx context.Context, words []string) (json.RawMessage, error) {
 		key, value, ok := strings.Cut(word, "=")
 		if !ok || key == "" || strings.HasPrefix(key, "{") {
 			return nil, fmt.Errorf("give the arguments as key=value pairs or as one JSON object, not as %.60q", word)
-		}
-		if !utf8.ValidString(word) {
-			return nil, errNotUTF8
 		}
 		switch earlier := values[key].(type) {
 		case string:

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 
@@ -56,6 +58,10 @@ func Main(args []string) int {
 	}
 	if args[0] == "--version" {
 		args = []string{"version"}
+	}
+	if slices.ContainsFunc(args, func(arg string) bool { return !utf8.ValidString(arg) }) {
+		fmt.Fprintln(os.Stderr, "vise:", errNotUTF8)
+		return exitUsage
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
