@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -196,6 +197,34 @@ func TestSlowLanguageServerHoldsUpNothingElse(t *testing.T) {
 	late := w.Connect()
 	listedTools(t, late)
 	late.OK("read", visetest.Args{"target": "go.mod"}, "module shop")
+}
+
+func TestRepeatedReadGetsOnlyWhatIsLeftOfItsWait(t *testing.T) {
+	t.Parallel()
+	const wait = 8
+	w := withFaultyGopls(t, "exec sleep 986\n")
+	reports := make(chan struct{}, 100) // one for each second of the call
+	c := w.ConnectWith(visetest.Options{Client: &mcp.ClientOptions{
+		ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { reports <- struct{}{} },
+	}})
+	c.OK("read", visetest.Args{"target": "go.mod"})
+	pid := w.ServerPid()
+	go func() {
+		for range 3 {
+			<-reports
+		}
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}()
+	result, err := c.Session.CallTool(t.Context(), &mcp.CallToolParams{
+		Meta: mcp.Meta{"progressToken": 1}, Name: "navigate", Arguments: visetest.Args{"target": "Fee", "to": "references", "wait": wait},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	visetest.Match(t, visetest.Text(result), restarted)
+	if seconds := 3 + len(reports); seconds > wait {
+		t.Errorf("a call with a wait of %d reported progress for %d seconds", wait, seconds)
+	}
 }
 
 func TestBackEndNoiseStaysOffTheWire(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/vise-ide/vise/internal/dispatch"
+	"github.com/vise-ide/vise/internal/limits"
 )
 
 const (
@@ -38,8 +39,8 @@ func deduct(req dispatch.Request, wait, spent time.Duration) (dispatch.Request, 
 	args["wait"] = strconv.AppendFloat(nil, left.Seconds(), 'f', -1, 64)
 	shorter := req
 	shorter.Args, _ = json.Marshal(args) // each value was JSON a moment ago
-	if read, _ := shorter.Bounds(); read != left {
-		return req, wait // the wait was given under another spelling too
+	if read, _ := shorter.Bounds(); read != left || len(shorter.Args) > limits.Message {
+		return req, wait // the wait has another spelling here, or escapes have swollen the arguments
 	}
 	return shorter, left
 }
