@@ -38,9 +38,9 @@ func deduct(req dispatch.Request, wait, spent time.Duration) (dispatch.Request, 
 	left := max(wait-spent, leastLeft).Truncate(slight)
 	args["wait"] = strconv.AppendFloat(nil, left.Seconds(), 'f', -1, 64)
 	shorter := req
-	shorter.Args, _ = json.Marshal(args) // each value was JSON a moment ago
-	if read, _ := shorter.Bounds(); read != left || len(shorter.Args) > limits.Message {
-		return req, wait // the wait has another spelling here, or escapes have swollen the arguments
+	shorter.Args, _ = json.Marshal(args)    // each value was JSON a moment ago
+	if len(shorter.Args) > limits.Message { // escapes can swell them
+		return req, wait
 	}
 	return shorter, left
 }
