@@ -5,7 +5,6 @@ package caller
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -27,7 +26,7 @@ type Caller struct {
 	ID       string   `json:"id"`
 	Allow    []Effect `json:"allow"`
 	Approved []string `json:"approved,omitempty"` // grants that a person gave at a prompt; see Refusal
-	Roots    []string `json:"roots,omitempty"`    // directories allowed besides the workspace
+	Roots    []string `json:"roots,omitempty"`    // directories allowed besides the workspace: absolute, or relative to it
 	Env      Env      `json:"env"`
 }
 
@@ -35,11 +34,8 @@ type Caller struct {
 func Local(id string, allow ...Effect) Caller {
 	c := Caller{ID: id, Allow: allow, Env: os.Environ()}
 	for dir := range strings.SplitSeq(c.Env.Get("ALLOWED_DIRECTORIES"), ",") {
-		if dir = strings.TrimSpace(dir); dir == "" {
-			continue
-		}
-		if abs, err := filepath.Abs(dir); err == nil {
-			c.Roots = append(c.Roots, abs)
+		if dir = strings.TrimSpace(dir); dir != "" {
+			c.Roots = append(c.Roots, dir)
 		}
 	}
 	return c

@@ -35,7 +35,13 @@ func (t *Tool) decode(raw json.RawMessage) (args any, shared common, err error) 
 	if len(raw) > limits.Message {
 		return nil, shared, fmt.Errorf("the arguments are larger than the limit of %d MB", limits.Message>>20)
 	}
-	if len(bytes.TrimSpace(raw)) > 0 {
+	if written := ""; json.Unmarshal(raw, &written) == nil && written != "" {
+		raw = []byte(written) // some clients pass on the object as the text that the model wrote
+	}
+	if raw = bytes.TrimSpace(raw); len(raw) > 0 && raw[0] != '{' && string(raw) != "null" {
+		return nil, shared, errors.New("the arguments must be one JSON object")
+	}
+	if len(raw) > 0 {
 		if err := unmarshal(raw, &given); err != nil {
 			return nil, shared, fmt.Errorf("the arguments must be one JSON object: %w", err)
 		}

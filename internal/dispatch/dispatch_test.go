@@ -75,6 +75,8 @@ func TestArgumentsAreReadAsAModelMeansThem(t *testing.T) {
 		`{"old_string":"x","new_string":""}`:                       "[x>true]",
 		`{"items":"[{\"old\":\"x\"},{\"old\":\"y\"}]"}`:            "[x>false y>false]",
 
+		`"{\"count\":2}"`: " 2 false",
+
 		`{"qeury":"q"}`:                  `unknown argument "qeury". Did you mean "query"?`,
 		`{"zzz":1}`:                      "The arguments are: query, count, deep, severity, target, items.",
 		`{"items":[{},{"olde":"x"}]}`:    `item 2 of items: unknown argument "olde"`,

@@ -33,7 +33,7 @@ type Roots struct {
 func (r *Roots) Allowed(ctx context.Context) []string {
 	dirs := []string{r.Workspace}
 	for _, dir := range caller.From(ctx).Roots {
-		if resolved, err := Resolve(dir); err == nil && !slices.Contains(dirs, resolved) {
+		if resolved, err := Resolve(r.join(dir)); err == nil && !slices.Contains(dirs, resolved) {
 			dirs = append(dirs, resolved)
 		}
 	}

@@ -27,7 +27,7 @@ func TestWhatEachKindOfAccessAdmits(t *testing.T) {
 		t.Fatal(err)
 	}
 	r := &Roots{Workspace: at("ws"), Private: at("ws/.state"), Libraries: func(context.Context) []string { return []string{at("lib")} }}
-	ctx := caller.With(t.Context(), caller.Caller{Roots: []string{at("extra")}})
+	ctx := caller.With(t.Context(), caller.Caller{Roots: []string{"../extra/"}})
 
 	const denied = "Access denied"
 	for name, want := range map[string]struct{ read, write string }{
