@@ -52,6 +52,7 @@ type Syntax struct {
 	FileHeader   string   `toml:"file_header"`   // matches a comment that must stay at the top of its file
 	Decorator    string   `toml:"decorator"`     // starts a line that belongs to the declaration below it
 	Namespace    string   `toml:"namespace"`     // finds the name by which others refer to a file's package
+	Alias        string   `toml:"alias"`         // finds, in what follows a name, another name that an import gives it
 	// Declares matches every line that could declare NAME. Only files with one need be parsed.
 	Declares string `toml:"declares"`
 	// Block, in a language of indented blocks, finds the keyword and name on a line that opens a

@@ -15,6 +15,8 @@ type Server struct {
 	// Check is a command that, given one file, publishes the problems of the whole project before
 	// it replies. Without one, problems are pulled file by file.
 	Check string `toml:"check"`
+	// Load is a cheap command that, given a file, makes the server load its package, and fails if it cannot.
+	Load string `toml:"load"`
 	// Opens says that the server can be trusted to know a file, or a change to it, only if that is
 	// sent to it.
 	Opens bool `toml:"opens"`

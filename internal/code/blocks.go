@@ -45,7 +45,7 @@ func completeBlocks(doc *text.Doc, syntax backend.Syntax, symbols []*Symbol) []*
 	top := &Symbol{Children: symbols}
 	for i, s := range lines {
 		for _, sym := range byLine[s.first] {
-			if sym.Kind.Value() {
+			if sym.Kind.Value() && !isQuoted(doc, sym) {
 				sym.Range.End = endOf(s)
 			}
 		}

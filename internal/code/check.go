@@ -78,10 +78,9 @@ func (c *check) whole(ctx context.Context, p project, paths []string) error {
 		if err != nil {
 			return err
 		}
-		// A project that fails to load has no problems either. Any question about a file tells.
+		// A project that fails to load has no problems either.
 		if len(found) == 0 {
-			_, err := t.client.Hover(ctx, lsp.Point{Path: probe.Abs, Doc: probe.Doc, Pos: text.Pos{Line: 1, Col: 1}})
-			if err != nil {
+			if err := t.client.Load(ctx, t.row.Load, probe.Abs); err != nil {
 				return fmt.Errorf("%s could not load the project (%w); `build` may say why", t.row.Program, err)
 			}
 		}

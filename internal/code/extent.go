@@ -97,8 +97,7 @@ func (d declaration) doubt() string {
 		joined = joined || line[at] == ';' && syntax.Block != "" && d.Kind.Value()
 	})
 	// A parser that misses a closing bracket or quote takes all that follows for part of the symbol.
-	if state.depth > 0 || state.closer != "" || last > doc.Lines() ||
-		scanLines(doc, syntax, 1, doc.Lines(), func(string, int, int) {}).closer != "" {
+	if state.depth > 0 || state.closer != "" || last > doc.Lines() || endsInString(doc, syntax) {
 		return "a bracket or quote is not closed, so where it ends is not known"
 	}
 	if syntax.Block != "" && d.Kind.Value() {
@@ -108,11 +107,23 @@ func (d declaration) doubt() string {
 	members := Flatten([]*Symbol{d.Symbol})
 	if joined || slices.ContainsFunc(d.siblings, func(other *Symbol) bool {
 		onEdge := other.NamePos.Line == first || other.NamePos.Line == last
-		return onEdge && !slices.Contains(members, other) && (other.Range == d.Range || !d.Range.Contains(other.NamePos) || d.Kind.Value())
+		return onEdge && !isQuoted(doc, other) && !slices.Contains(members, other) && (other.Range == d.Range || !d.Range.Contains(other.NamePos) || d.Kind.Value())
 	}) {
 		return "it shares its line with other code"
 	}
 	return ""
+}
+
+// endsInString reports whether a long string is left open, which turns all later ones inside out.
+func endsInString(doc *text.Doc, syntax backend.Syntax) bool {
+	odd := slices.ContainsFunc(slices.Concat(syntax.LongQuotes, syntax.RawQuotes), func(quote string) bool { return strings.Count(doc.Text, quote)%2 == 1 })
+	return odd && scanLines(doc, syntax, 1, doc.Lines(), func(string, int, int) {}).closer != ""
+}
+
+// isQuoted reports whether a symbol is declared by a string, as the names in Python's __slots__ are.
+func isQuoted(doc *text.Doc, sym *Symbol) bool {
+	at := doc.Offset(sym.NamePos)
+	return strings.ContainsAny(doc.Text[max(at-1, 0):min(at+1, len(doc.Text))], `"'`)
 }
 
 // openingEnd is the last line of a declaration that is not in its body.
@@ -129,6 +140,9 @@ func openingEnd(doc *text.Doc, sym *Symbol) int {
 // signature gives a declaration's opening on one line.
 func signature(doc *text.Doc, syntax backend.Syntax, sym *Symbol) string {
 	const width = 200
+	if isQuoted(doc, sym) {
+		return sym.Word()
+	}
 	var words []string
 	for n, last := sym.NamePos.Line, openingEnd(doc, sym); n <= last && len(words) < width; n++ {
 		if !startsWith(doc, n, syntax.Comment) {

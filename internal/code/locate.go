@@ -77,7 +77,7 @@ func (s *Service) Locate(ctx context.Context, t text.Target) (Spot, error) {
 	case t.Symbol != "" && !t.Bare():
 		return s.lookUpIn(ctx, t, []string{path.Abs})
 	}
-	f, err := files.Load(path)
+	f, err := loadOnce(ctx, path)
 	if err != nil {
 		return Spot{}, err
 	}
@@ -88,6 +88,26 @@ func (s *Service) Locate(ctx context.Context, t text.Target) (Spot, error) {
 		return Spot{}, fmt.Errorf("%s has only %s, so there is no line %d", f.Shown, text.Count(f.Lines(), "line"), t.Line)
 	}
 	return Spot{File: f, First: t.Line, Last: max(min(t.EndLine, f.Lines()), t.Line), Pos: text.Pos{Line: t.Line, Col: t.Col}}, nil
+}
+
+type snapshotKey struct{}
+
+// Snapshot gives a context in which Locate reads each file only once, so that many targets in one
+// file see the same text and do not each pay for it. It is not for concurrent use.
+func Snapshot(ctx context.Context) context.Context {
+	return context.WithValue(ctx, snapshotKey{}, map[roots.Path]*files.File{})
+}
+
+func loadOnce(ctx context.Context, path roots.Path) (*files.File, error) {
+	loaded, _ := ctx.Value(snapshotKey{}).(map[roots.Path]*files.File)
+	if f := loaded[path]; f != nil {
+		return f, nil
+	}
+	f, err := files.Load(path)
+	if loaded != nil {
+		loaded[path] = f
+	}
+	return f, err
 }
 
 // LocateCode finds a line, a range or a symbol. A bare word is a symbol, even beside a folder or a

@@ -45,7 +45,7 @@ func (s *Service) lookUpIn(ctx context.Context, t text.Target, paths []string) (
 	parts := strings.Split(t.Symbol, ".")
 	var holders []*files.File
 	for _, path := range paths {
-		f, err := files.Load(s.roots.Path(path))
+		f, err := loadOnce(ctx, s.roots.Path(path))
 		if err != nil && len(paths) == 1 {
 			return Spot{}, err
 		}

@@ -203,6 +203,10 @@ func (q *query) everywhere(ctx context.Context) ([]lsp.Location, error) {
 			more, err = q.in(ctx, p)
 		}
 		if found = append(found, more...); err == nil && q.to != Implementations {
+			more, err = q.throughAliases(ctx, p, byProject[p])
+			found = append(found, more...)
+		}
+		if err == nil && q.to != Implementations {
 			maybe, err = q.unresolved(ctx, p, found)
 		}
 		if q.maybe = append(q.maybe, maybe...); err != nil {

@@ -28,8 +28,9 @@ type server struct {
 	// turn is held by the one call that is using the server. It keeps changes and questions in
 	// order, and pyright abandons a search for references when it is sent another.
 	turn     chan struct{}
-	kept     []*files.File // open between turns, oldest first; guarded by turn
-	narrowed bool          // see backend.Server.Narrowed
+	kept     []*files.File   // open between turns, oldest first; guarded by turn
+	unloaded map[string]bool // changed files whose package it may not have loaded; guarded by turn
+	narrowed bool            // see backend.Server.Narrowed
 	// libraries holds when each folder of installed packages last changed, for Server.Restarts.
 	libraries map[string]time.Time
 

@@ -77,7 +77,7 @@ func (s *Service) acquire(ctx context.Context, p project) (*server, error) {
 	}
 
 	// Subscribe before the server reads anything, so that no change falls in between.
-	fresh := &server{key: key, row: row, libraries: map[string]time.Time{}}
+	fresh := &server{key: key, row: row, libraries: map[string]time.Time{}, unloaded: map[string]bool{}}
 	fresh.feeds = append(fresh.feeds, s.treeOf(p.dir).Subscribe(func(path string) bool {
 		return p.lang.Concerns(path) || p.lang.BuildRules != "" && roots.Within(p.dir, path)
 	}))

@@ -2,6 +2,7 @@ package code
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -36,26 +37,58 @@ func (t *turn) catchUp(ctx context.Context, s *Service) error {
 			changes, events = append(changes, c), append(events, lsp.Change{Path: c.Path, Kind: changeKinds[c.Kind]})
 		}
 	}
-	if t.row.Restarts && (t.librariesChanged() || slices.ContainsFunc(changes, t.wouldMiss)) ||
-		t.row.Opens && len(changes) > limits.CheckedFiles ||
+	if t.row.Restarts && (t.librariesChanged() || slices.ContainsFunc(changes, t.wouldMiss)) || len(changes) > limits.CheckedFiles ||
 		len(others) > 0 && knownRules[t.key.lang.BuildRules].affected(ctx, s, t.key.project, others) {
 		t.process.Stop() // the changes have been taken, so nobody else may use it
 		return errOutdated
 	}
-	if len(events) == 0 {
-		return nil
-	}
-	if err := t.client.Changed(events); err != nil || !t.row.Opens {
-		return err
+	if len(events) > 0 {
+		if err := t.client.Changed(events); err != nil {
+			return err
+		}
 	}
 	for _, c := range changes {
-		if f, err := files.Load(roots.Path{Abs: c.Path}); err == nil && t.key.lang.IsSource(c.Path) {
-			if err := errors.Join(t.open(f), t.client.Resend(f.Abs, f.Doc)); err != nil {
-				return err
-			}
+		if c.Kind == files.Deleted || !t.key.lang.IsSource(c.Path) {
+			continue
+		}
+		if t.row.Load != "" && roots.Within(t.key.dir, c.Path) {
+			t.unloaded[c.Path] = true
+		}
+		if err := t.resend(c.Path); err != nil {
+			return err
 		}
 	}
 	t.end() // what stays open would be checked even if the server's settings exclude it
+	return t.load(ctx, s)
+}
+
+// resend gives a changed file to a server that Opens.
+func (t *turn) resend(path string) error {
+	if !t.row.Opens {
+		return nil
+	}
+	if f, _ := files.Load(roots.Path{Abs: path}); f != nil {
+		return errors.Join(t.open(f), t.client.Resend(f.Abs, f.Doc))
+	}
+	return nil
+}
+
+// load makes the server load the packages of changed files. What it has no time for is left to the
+// next turn.
+func (t *turn) load(ctx context.Context, s *Service) error {
+	if len(t.unloaded) == 0 {
+		return nil
+	}
+	excluded := s.exclusion(ctx, t.key.project)
+	for path := range t.unloaded {
+		if s.projectOf(ctx, t.key.lang, path) == t.key.project && excluded(path) == "" {
+			// A refusal is about a file that is broken or gone, which a check will show.
+			if err := t.client.Load(ctx, t.row.Load, path); errors.Is(err, lsp.ErrGone) || ctx.Err() != nil {
+				return cmp.Or(ctx.Err(), err)
+			}
+		}
+		delete(t.unloaded, path)
+	}
 	return nil
 }
 

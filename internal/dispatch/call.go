@@ -109,8 +109,11 @@ func (d *Dispatcher) permit(c caller.Caller, tool *Tool, args any) error {
 	case c.May(need):
 		return nil
 	case !c.May(caller.Write):
-		return fmt.Errorf("%s is refused: it needs the %s permission, and this client is read-only. "+
-			"A person can start it as `vise mcp --allow run`, without --read-only", tool.Name, need)
+		cure := "take --read-only off its `vise mcp` command"
+		if need == caller.Run {
+			cure += ", and add `--allow run`"
+		}
+		return fmt.Errorf("%s is refused: it needs the %s permission, and this client is read-only. A person can %s", tool.Name, need, cure)
 	}
 	return &caller.Refusal{
 		Reason: fmt.Sprintf("%s is refused: the %s permission is off. A person turns it on by adding `--allow %[2]s` "+
@@ -133,7 +136,11 @@ func (c *running) margin() time.Duration { return min(c.wait/10, time.Second) }
 
 // direct runs the handler under a deadline, and answers without it if it overstays.
 func (c *running) direct(ctx context.Context, work func(context.Context) (Result, error)) (Result, error) {
-	limited, cancel := context.WithTimeout(ctx, c.wait-c.margin())
+	limit := c.wait - c.margin()
+	if !c.tool.ListsWait { // to such a tool, wait=0 cannot mean "look and do not wait"
+		limit = max(limit, leastWait*4/5)
+	}
+	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var outcome struct {
 		result Result
@@ -149,6 +156,8 @@ func (c *running) direct(ctx context.Context, work func(context.Context) (Result
 	switch {
 	case !finished && ctx.Err() != nil:
 		return nil, errCancelled
+	case !finished && c.tool.Effect != caller.Read:
+		return nil, fmt.Errorf("%s did not finish within %v (%s), and may have taken effect. Look at status before repeating it", c.tool.Name, c.wait, c.status())
 	case !finished || outcome.err == context.DeadlineExceeded: //nolint:errorlint // A wrapped one has its own words.
 		return nil, fmt.Errorf("%s did not finish within %v (%s). Repeat it, with a longer wait if need be", c.tool.Name, c.wait, c.status())
 	}

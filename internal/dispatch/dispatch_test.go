@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
@@ -36,13 +38,13 @@ func (r lines) Word(w *Answer) {
 	}
 }
 
-// call runs one handler through dispatch, as a client that may only read.
+// call runs one handler through dispatch.
 func call[A any](ctx context.Context, spec Spec, args string, handler func(context.Context, A) (lines, error)) Response {
-	spec.Name, spec.Effect = "tool", caller.Read
+	spec.Name, spec.Effect = "tool", cmp.Or(spec.Effect, caller.Read)
 	tool := New(spec, func(ctx context.Context, _ *workspace.Workspace, a A) (lines, error) { return handler(ctx, a) })
 	d := Dispatcher{Workspace: &workspace.Workspace{Jobs: new(job.Registry)}, Tools: []*Tool{tool}}
 	defer d.Workspace.Jobs.Close()
-	return d.Call(ctx, Request{Tool: "tool", Args: json.RawMessage(args), Caller: caller.Caller{Allow: []caller.Effect{caller.Read}}}, nil)
+	return d.Call(ctx, Request{Tool: "tool", Args: json.RawMessage(args), Caller: caller.Caller{Allow: []caller.Effect{spec.Effect}}}, nil)
 }
 
 func TestArgumentsAreReadAsAModelMeansThem(t *testing.T) {
@@ -109,6 +111,17 @@ func TestNoHandlerCanHoldOrBreakACall(t *testing.T) {
 	}
 	if got := call(t.Context(), Spec{}, `{"wait":0.01}`, stuck); !got.IsError || !strings.Contains(got.Text, "within 10ms (counting sheep)") {
 		t.Errorf("a stuck handler: %+v", got)
+	}
+	if got := call(t.Context(), Spec{Effect: caller.Write}, `{"wait":0.01}`, stuck); !strings.Contains(got.Text, "may have taken effect") {
+		t.Errorf("a stuck handler that writes: %+v", got)
+	}
+	began := time.Now()
+	timely := func(ctx context.Context, _ struct{}) (lines, error) {
+		deadline, _ := ctx.Deadline()
+		return lines{Lines: []string{fmt.Sprint(deadline.Sub(began) > leastWait/2)}}, nil
+	}
+	if got := call(t.Context(), Spec{}, `{"wait":0}`, timely); !strings.HasSuffix(got.Text, "true") {
+		t.Errorf("with no wait, a handler had no time: %+v", got)
 	}
 	for _, spec := range []Spec{{}, {Job: true}} {
 		got := call(t.Context(), spec, "", func(context.Context, struct{}) (lines, error) { panic("oops") })

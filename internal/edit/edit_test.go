@@ -150,6 +150,21 @@ func TestAFailureOrACrashAtAnyFileLeavesAllAsTheyWere(t *testing.T) {
 	}
 }
 
+func TestAnEditIsNotMadeOnceItsCallHasEnded(t *testing.T) {
+	s := newSite(t)
+	s.write("a.txt", "a")
+	ctx, cancel := context.WithCancel(t.Context())
+	service := s.open()
+	set, _, err := service.plan(ctx, []Op{replace("a.txt", "a", "A")})
+	if cancel(); err != nil {
+		t.Fatal(err)
+	}
+	if err := service.write(ctx, set); !errors.Is(err, errLate) {
+		t.Errorf("got %v", err)
+	}
+	s.holds(map[string]string{"a.txt": "a"})
+}
+
 func TestTwoServersEditingOneFileLoseNothing(t *testing.T) {
 	s := newSite(t)
 	s.write("a.txt", "end\n")

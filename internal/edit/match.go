@@ -21,7 +21,7 @@ const listedMatches = 100
 // matchSplices finds an op's old text within a spot. It searches the text as `read` shows it.
 func matchSplices(spot code.Spot, op Op) ([]splice, error) {
 	doc := spot.File.Doc
-	shown := text.NewDoc(text.Displayed(doc.WithLF().Text))
+	shown := doc.Plain()
 	from := shown.LineStart(spot.First)
 	within := shown.Text[from:shown.LineStart(spot.Last+1)]
 	op.Old = strings.ReplaceAll(op.Old, "\r\n", "\n")
@@ -41,7 +41,8 @@ func matchSplices(spot code.Spot, op Op) ([]splice, error) {
 	case len(found) > limits.Replacements:
 		return nil, fmt.Errorf("the old text occurs in %s more than %d times, which is the limit", spot.File.Shown, limits.Replacements)
 	}
-	walk := cursor{shown: shown.Text, actual: doc.Text}
+	line := shown.LineAt(from + found[0].start)
+	walk := cursor{shown.Text, doc.Text, shown.LineStart(line), doc.LineStart(line)}
 	for i, s := range found {
 		found[i] = beside(doc, splice{walk.to(from + s.start), walk.to(from + s.end), s.text}, op.Mode)
 	}

@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/vise-ide/vise/internal/code"
 	"github.com/vise-ide/vise/internal/files"
@@ -84,7 +87,11 @@ type planner struct {
 // plan works out the changes that ops ask for, and counts the matches of their old texts.
 func (s *Service) plan(ctx context.Context, ops []Op) (Set, int, error) {
 	p := &planner{Service: s, byPath: map[string]*draft{}}
+	ctx = code.Snapshot(ctx)
 	for i, op := range ops {
+		if ctx.Err() != nil {
+			return nil, 0, errLate
+		}
 		if err := p.add(ctx, op); err != nil && len(ops) > 1 {
 			return nil, 0, fmt.Errorf("%w\nThat is item %d of edits", err, i+1)
 		} else if err != nil {
@@ -198,7 +205,7 @@ func (p *planner) addIn(ctx context.Context, name string, spot code.Spot, op Op)
 	if err != nil {
 		return err
 	}
-	if d.before == nil || !bytes.Equal(d.before.Data, spot.File.Raw) {
+	if d.before == nil || d.doc != spot.File.Doc && !bytes.Equal(d.before.Data, spot.File.Raw) {
 		return &conflict{d.path.Shown}
 	}
 	d.doc, d.splices = spot.File.Doc, append(d.splices, splices...)
@@ -209,7 +216,19 @@ func (p *planner) addIn(ctx context.Context, name string, spot code.Spot, op Op)
 }
 
 func (p *planner) addGlob(ctx context.Context, op Op) error {
-	paths, err := files.Glob(p.roots, p.roots.Workspace, p.tree.Matching("*"), op.Target.Raw)
+	// Only a folder outside the workspace is listed for itself: within it, ignore rules hold.
+	base, below := doublestar.SplitPattern(filepath.ToSlash(op.Target.Raw))
+	dir, err := p.roots.Own(ctx, base)
+	if err != nil {
+		return err
+	}
+	paths, pattern := p.tree.Matching("*"), op.Target.Raw
+	if !roots.Within(p.roots.Workspace, dir.Abs) {
+		paths, pattern = p.tree.Under(dir.Abs), "./"+below
+	} else {
+		dir.Abs = p.roots.Workspace
+	}
+	paths, err = files.Glob(p.roots, dir.Abs, paths, pattern)
 	if err != nil {
 		return err
 	}

@@ -41,6 +41,9 @@ func (s *Service) takeTurn(ctx context.Context) (release func(), err error) {
 	select {
 	case s.turn <- struct{}{}:
 	case <-ctx.Done():
+		if len(s.turn) == 0 {
+			return nil, errLate
+		}
 		return nil, errBusy
 	}
 	lock := flock.New(filepath.Join(string(s.history), "lock"))
@@ -49,8 +52,11 @@ func (s *Service) takeTurn(ctx context.Context) (release func(), err error) {
 		<-s.turn
 	}
 	if err = os.MkdirAll(string(s.history), 0o700); err == nil {
-		if _, err = lock.TryLockContext(ctx, 10*time.Millisecond); ctx.Err() != nil {
-			err = errBusy
+		var mine bool
+		if mine, err = lock.TryLock(); !mine && err == nil {
+			if _, err = lock.TryLockContext(ctx, 10*time.Millisecond); ctx.Err() != nil {
+				err = errBusy
+			}
 		}
 	}
 	var unfinished []record

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/code"
 	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/problems"
 	"github.com/vise-ide/vise/internal/roots"
 )
 
@@ -53,7 +54,7 @@ func (s *Service) Apply(ctx context.Context, ops []Op) (Outcome, error) {
 		return Outcome{}, unwritten(err)
 	}
 	if len(set) == 0 {
-		return Outcome{Files: []FileChange{}}, nil
+		return Outcome{Files: []FileChange{}, Impact: code.Impact{Caused: []problems.Problem{}, Cured: []problems.Problem{}}}, nil
 	}
 	outcome, err := s.run(ctx, set, applied, func(summary []FileChange) (record, error) {
 		return s.history.add(header{Files: summary, Folders: missingFolders(set)}, set)
@@ -67,13 +68,13 @@ func (s *Service) run(ctx context.Context, set Set, end phase, begin func([]File
 	summary := s.summarise(set)
 	baseline := s.code.Before(ctx, set.lines())
 	if ctx.Err() != nil {
-		return Outcome{}, unwritten(errors.New("the call ended before the edit could be made"))
+		return Outcome{}, unwritten(errLate)
 	}
 	r, err := begin(summary)
 	if err != nil {
 		return Outcome{}, unwritten(fmt.Errorf("cannot record the edit for undo: %w", err))
 	}
-	if err = s.write(set); err == nil {
+	if err = s.write(ctx, set); err == nil {
 		err = s.history.enter(&r, end)
 	}
 	if err != nil {
@@ -84,6 +85,8 @@ func (s *Service) run(ctx context.Context, set Set, end phase, begin func([]File
 	}
 	return Outcome{ID: r.name(), Files: summary, Impact: baseline.After(ctx, set.moved())}, nil
 }
+
+var errLate = errors.New("the call ended before the edit could be made. Repeat it, with a longer wait")
 
 // unwritten adds to an error the assurance that it left the files alone.
 func unwritten(err error) error { return fmt.Errorf("%w\nNothing was written.", err) }

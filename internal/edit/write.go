@@ -2,6 +2,7 @@ package edit
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,7 +17,7 @@ import (
 // write takes the disk from each change's Before to its After. All new content is written beside
 // its file first, so that a full disk stops it before any file has changed. If it fails later, the
 // caller rolls back.
-func (s *Service) write(set Set) error {
+func (s *Service) write(ctx context.Context, set Set) error {
 	defer removeStaged(set)
 	for _, c := range set {
 		if err := stage(c); err != nil {
@@ -26,6 +27,9 @@ func (s *Service) write(set Set) error {
 	// The last look is as late as can be: another program could write at any time.
 	if err := s.verify(set); err != nil {
 		return err
+	}
+	if ctx.Err() != nil {
+		return errLate // nobody is waiting to hear that it was made
 	}
 	for _, c := range set {
 		if err := s.commit(c); err != nil {
@@ -64,7 +68,7 @@ func (s *Service) rollBack(set Set) error {
 	var errs []error
 	for _, c := range slices.Backward(set.reversed()) {
 		if now, err := readState(c.Path); err == nil && now.same(c.Before) {
-			errs = append(errs, s.write(Set{c}))
+			errs = append(errs, s.write(context.Background(), Set{c}))
 		}
 	}
 	return errors.Join(errs...)

@@ -1,6 +1,8 @@
 package lsp
 
 import (
+	"context"
+
 	"go.lsp.dev/uri"
 
 	"github.com/vise-ide/vise/internal/text"
@@ -29,6 +31,11 @@ func (c *Client) Changed(changes []Change) error {
 		events[i] = object{"uri": uri.File(change.Path), "type": change.Kind}
 	}
 	return c.notify("workspace/didChangeWatchedFiles", object{"changes": events})
+}
+
+// Load runs a command that makes the server load the package of a file.
+func (c *Client) Load(ctx context.Context, command, path string) error {
+	return c.call(ctx, "workspace/executeCommand", object{"command": command, "arguments": []object{{"URI": uri.File(path)}}}, nil)
 }
 
 // Open makes the server use this text for a file, until Close.

@@ -28,6 +28,8 @@ type Doc struct {
 
 	index  sync.Once
 	starts []int // offset of each line
+	show   sync.Once
+	shown  *Doc
 }
 
 // Decode reads a file's bytes as UTF-8, or as UTF-16 where a byte order mark says so.
@@ -59,6 +61,12 @@ func (d *Doc) WithLF() *Doc {
 		return NewDoc(strings.ReplaceAll(d.Text, "\r", "\n"))
 	}
 	return NewDoc(strings.ReplaceAll(d.Text, "\r\n", "\n"))
+}
+
+// Plain gives the text as answers show it: WithLF, and Displayed. A position means the same in both.
+func (d *Doc) Plain() *Doc {
+	d.show.Do(func() { d.shown = NewDoc(Displayed(d.WithLF().Text)) })
+	return d.shown
 }
 
 // HasUTF8BOM reports whether the file starts with a UTF-8 byte order mark.
