@@ -68,49 +68,59 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/workspace, desc: imports point down }
+        profile:
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile}/**"]
+          deny:
+            - { pkg: github.com/vise-ide/vise/internal/profile, desc: imports point down }
         debug:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,debug}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/debug, desc: imports point down }
+        console:
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console}/**"]
+          deny:
+            - { pkg: github.com/vise-ide/vise/internal/console, desc: imports point down }
         project:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,debug,project}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/project, desc: imports point down }
         edit:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,debug,project,edit}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/edit, desc: imports point down }
         code:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,debug,project,edit,code}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/code, desc: imports point down }
         problems:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,debug,project,edit,code,problems}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/problems, desc: imports point down }
         files:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,debug,project,edit,code,problems,files}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,files}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/files, desc: imports point down }
         lsp-dap:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,debug,project,edit,code,problems,files,lsp,dap}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,files,lsp,dap,cdp,config}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/lsp, desc: imports point down }
             - { pkg: github.com/vise-ide/vise/internal/dap, desc: imports point down }
+            - { pkg: github.com/vise-ide/vise/internal/cdp, desc: imports point down }
+            - { pkg: github.com/vise-ide/vise/internal/config, desc: imports point down }
         backend:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,debug,project,edit,code,problems,files,lsp,dap,backend}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,files,lsp,dap,cdp,config,backend}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/backend, desc: imports point down }
         job:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,debug,project,edit,code,problems,files,lsp,dap,backend,job}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,files,lsp,dap,cdp,config,backend,job}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/job, desc: imports point down }
         proc:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,debug,project,edit,code,problems,files,lsp,dap,backend,job,proc}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,files,lsp,dap,cdp,config,backend,job,proc}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/proc, desc: imports point down }
         roots:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,debug,project,edit,code,problems,files,lsp,dap,backend,job,proc,roots}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,files,lsp,dap,cdp,config,backend,job,proc,roots}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/roots, desc: imports point down }
   exclusions:

@@ -53,7 +53,7 @@ func eachSubject(b *testing.B, run func(*testing.B, subject, *visetest.Workspace
 func direct(b *testing.B, w *visetest.Workspace, s subject) (*lsp.Client, *files.File) {
 	ctx, table := caller.With(b.Context(), caller.Caller{Env: w.Env}), backend.Builtin()
 	language := table.Language[s.language]
-	row, finder := table.Server[language.Server], backend.Finder{Table: table, Home: home.Dir(w.Home), Workspace: w.Dir}
+	row, finder := table.Server[language.Server], backend.Finder{Home: home.Dir(w.Home), Workspace: w.Dir}
 	program, findErr := finder.Find(ctx, row.Program, w.Dir)
 	toolchain, toolchainErr := finder.Toolchain(ctx, language, w.Dir)
 	file, loadErr := files.Load(roots.Path{Abs: w.Path(s.file)})

@@ -18,7 +18,7 @@ func TestShippedPythonTypeChecks(t *testing.T) {
 	t.Parallel()
 	visetest.Needs(t, "pyright", "pytest", "debugpy")
 	w := visetest.New(t)
-	finder := &backend.Finder{Table: backend.Builtin(), Home: home.Dir(w.Home), Workspace: w.Dir}
+	finder := &backend.Finder{Home: home.Dir(w.Home), Workspace: w.Dir}
 	library := func(name string) string {
 		found, err := finder.Find(caller.With(t.Context(), caller.Caller{Env: w.Env}), name, w.Dir)
 		if err != nil {

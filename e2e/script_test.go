@@ -24,6 +24,7 @@ func TestMain(m *testing.M) { visetest.Main(m) }
 // VISE_HOME. Besides testscript's commands, a script has:
 //
 //	needs PROGRAM...       skip without these back ends, or fail when CI is set
+//	needs-command NAME...  the same, for programs on PATH
 //	write FILE 'TEXT'      write exact bytes; TEXT has the escapes of a Go string, such as \r\n and \xe9
 //	[!] holds FILE 'TEXT'  check that a file (or stdout) holds exactly those bytes
 //	mode FILE 0755         check a file's permissions
@@ -35,7 +36,8 @@ func TestScript(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup:               func(env *testscript.Env) error { return setUp(env, binary) },
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"needs": needsCommand, "write": writeCommand, "holds": holdsCommand, "mode": modeCommand,
+			"needs": needsCommand, "needs-command": needsCommandCommand,
+			"write": writeCommand, "holds": holdsCommand, "mode": modeCommand,
 		},
 	})
 }
@@ -45,7 +47,7 @@ type scriptT struct{}
 // forScripts matches the variables that toolchains need. A verbose run prints a script's whole
 // environment, so the rest, which may hold secrets, is left out.
 var forScripts = regexp.MustCompile(`(?i)^(PATH|HOME|USER|USERPROFILE|LOCALAPPDATA|LANG|CI|CC|VIRTUAL_ENV|CONDA_PREFIX|` +
-	`LD_LIBRARY_PATH|GO[A-Z0-9]+|(CGO|LC|PYENV|SSL_CERT|VISE|XDG)_\w+|(HTTPS?|NO)_PROXY)=`)
+	`LD_LIBRARY_PATH|GO[A-Z0-9]+|(CARGO|CGO|DOTNET|JAVA|LC|NPM_CONFIG|PYENV|RUSTUP|SSL_CERT|VISE|XDG)_\w+|(HTTPS?|NO)_PROXY)=`)
 
 func setUp(env *testscript.Env, binary string) error {
 	sandbox, err := visetest.NewSandbox(binary)
@@ -71,6 +73,10 @@ func setUp(env *testscript.Env, binary string) error {
 
 func needsCommand(ts *testscript.TestScript, _ bool, programs []string) {
 	visetest.Needs(ts.Value(scriptT{}).(testing.TB), programs...)
+}
+
+func needsCommandCommand(ts *testscript.TestScript, _ bool, names []string) {
+	visetest.NeedsCommand(ts.Value(scriptT{}).(testing.TB), names...)
 }
 
 func writeCommand(ts *testscript.TestScript, _ bool, args []string) {

@@ -12,6 +12,7 @@ import (
 //	{adapter}, {library}  Found.Path and Found.Library
 //	{toolchain}           the compiler or interpreter
 //	{program}, {module}   what to debug; {args}, as a whole word, is its arguments
+//	{vise}                this binary, for an adapter that is part of it
 //	{dir}                 its working directory
 //	{scratch}             a private folder that is removed afterwards, and holds the probe
 //	{env:NAME}            a variable of the program's environment

@@ -79,7 +79,7 @@ func (f *Finder) install(ctx context.Context, name, dir string) error {
 		return nil
 	}
 
-	p, stage := f.Table.Program[name], pinned+".partial"
+	p, stage := f.Table().Program[name], pinned+".partial"
 	defer os.RemoveAll(stage)
 	values := []string{"{dir}", stage, "{version}", p.Version}
 	if p.Module != "" {
@@ -129,7 +129,7 @@ func (f *Finder) attempts(ctx context.Context, p *Program, values *strings.Repla
 	}
 	env := caller.From(ctx).Env
 	for _, recipe := range p.Install {
-		installer := f.Table.Installer[recipe.With]
+		installer := f.Table().Installer[recipe.With]
 		for _, tool := range fill(installer.Tools) {
 			label := tool
 			if filepath.IsAbs(tool) {

@@ -29,7 +29,9 @@ func finderWith(t *testing.T, p *Program, env ...string) (context.Context, *Find
 	table.Program = map[string]*Program{"tiny": p}
 	c := caller.Local("test")
 	c.Env = c.Env.With(env...)
-	return caller.With(t.Context(), c), &Finder{Table: &table, Home: home.Dir(filepath.Join(t.TempDir(), "my home")), Workspace: t.TempDir()}
+	f := &Finder{Home: home.Dir(filepath.Join(t.TempDir(), "my home")), Workspace: t.TempDir()}
+	f.Use(&table)
+	return caller.With(t.Context(), c), f
 }
 
 func wantMissing(t *testing.T, ctx context.Context, f *Finder) {
@@ -109,7 +111,7 @@ func TestInstallTriesEachRecipeAndReportsAll(t *testing.T) {
 		t.Errorf("want both failures, have %v", err)
 	}
 	wantMissing(t, ctx, f)
-	f.Table.Program["tiny"] = tinyModule("tiny==2", "tiny==1.0")
+	f.Table().Program["tiny"] = tinyModule("tiny==2", "tiny==1.0")
 	must(t, f.Ensure(ctx, f.Workspace, "tiny"))
 }
 

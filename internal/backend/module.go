@@ -33,7 +33,7 @@ type interpreter struct {
 
 func (f *Finder) interpreter(ctx context.Context, p *Program, dir string) (interpreter, error) {
 	dir = cmp.Or(dir, f.Workspace)
-	path, err := f.Toolchain(ctx, f.Table.Language[p.Language], dir)
+	path, err := f.Toolchain(ctx, f.Table().Language[p.Language], dir)
 	if err != nil {
 		return interpreter{}, err
 	}
@@ -53,7 +53,7 @@ func (f *Finder) interpreter(ctx context.Context, p *Program, dir string) (inter
 }
 
 func (f *Finder) findModule(ctx context.Context, name, dir string) (Found, error) {
-	p := f.Table.Program[name]
+	p := f.Table().Program[name]
 	python, err := f.interpreter(ctx, p, dir)
 	if err != nil {
 		return Found{}, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/home"
@@ -30,12 +31,23 @@ type Program struct {
 
 // Finder finds back ends for one workspace, by the environment of each call's own client.
 type Finder struct {
-	Table     *Table
 	Home      home.Dir
 	Workspace string
 
+	table   atomic.Pointer[Table]
 	answers sync.Map // what ask has learnt
 }
+
+// Table gives the rows that are in force: the built-in ones, unless Use has given others.
+func (f *Finder) Table() *Table {
+	if t := f.table.Load(); t != nil {
+		return t
+	}
+	return Builtin()
+}
+
+// Use puts a table in force.
+func (f *Finder) Use(t *Table) { f.table.Store(t) }
 
 // Found says how to start a back end.
 type Found struct {
@@ -59,7 +71,7 @@ func (e *MissingError) Error() string {
 // own, else the pinned copy. Only folders are remembered, never what is in them, so a repeat
 // starts no process and still sees a later install.
 func (f *Finder) Find(ctx context.Context, name, dir string) (Found, error) {
-	p := f.Table.Program[name]
+	p := f.Table().Program[name]
 	if p.Module != "" {
 		return f.findModule(ctx, name, dir)
 	}
@@ -84,7 +96,7 @@ func (f *Finder) Find(ctx context.Context, name, dir string) (Found, error) {
 
 // pinned is the folder of a program's pinned copy. It exists only once the copy is whole.
 func (f *Finder) pinned(name string) string {
-	return filepath.Join(f.Home.Backends(), name+"-"+f.Table.Program[name].Version)
+	return filepath.Join(f.Home.Backends(), name+"-"+f.Table().Program[name].Version)
 }
 
 func lookOn(binary string, env caller.Env) (string, bool) {
@@ -108,7 +120,7 @@ func lookIn(binary string, prefixes ...string) (string, bool) {
 func (f *Finder) places(ctx context.Context, p *Program) []string {
 	var dirs []string
 	for _, recipe := range p.Install {
-		installer := f.Table.Installer[recipe.With]
+		installer := f.Table().Installer[recipe.With]
 		tool, ok := lookOn(installer.Tools[0], caller.From(ctx).Env)
 		if !ok || installer.Places == nil {
 			continue

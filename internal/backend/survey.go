@@ -27,7 +27,7 @@ func (f *Finder) Survey(ctx context.Context, l *Language, dir string) []Need {
 		found, err := f.Find(ctx, name, dir)
 		need := Need{Name: name, Path: cmp.Or(found.Library, found.Path), Err: err}
 		if err == nil && roots.Within(f.pinned(name), need.Path) {
-			need.Version = f.Table.Program[name].Version
+			need.Version = f.Table().Program[name].Version
 		}
 		needs = append(needs, need)
 	}

@@ -16,7 +16,8 @@ import (
 //go:embed table/*.toml
 var tableFiles embed.FS
 
-// Table is every row, by name.
+// Table is every row, by name. The files in table/ hold the built-in ones, and the type of each row
+// documents its fields.
 type Table struct {
 	Language map[string]*Language `toml:"language"`
 	Server   map[string]*Server   `toml:"server"`

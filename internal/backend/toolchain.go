@@ -65,7 +65,7 @@ func (f *Finder) Toolchain(ctx context.Context, l *Language, dir string) (string
 // of dependencies. It gives none where the toolchain is missing or fails.
 func (f *Finder) Libraries(ctx context.Context, l *Language, dir string) []string {
 	toolchain, err := f.Toolchain(ctx, l, dir)
-	if err != nil {
+	if err != nil || l.Toolchain.Libraries == nil {
 		return nil
 	}
 	lines, _ := f.ask(ctx, append([]string{toolchain}, l.Toolchain.Libraries...), dir, nil, f.Settings(ctx, l, toolchain)...)

@@ -53,7 +53,7 @@ func (c *check) run(ctx context.Context, l *backend.Language, paths []string) {
 			continue
 		}
 		checkProject := c.pull
-		if c.backends.Table.Server[l.Server].Check != "" {
+		if c.backends.Table().Server[l.Server].Check != "" {
 			checkProject = c.whole
 		}
 		if err := checkProject(ctx, p, included); err != nil {

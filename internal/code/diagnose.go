@@ -34,7 +34,7 @@ func (s *Service) Diagnose(ctx context.Context, path roots.Path, only *backend.L
 		paths = s.tree.Under(path.Abs)
 	}
 	c := s.newCheck(!info.IsDir())
-	for _, l := range s.backends.Table.Languages() {
+	for _, l := range s.backends.Table().Languages() {
 		if only == nil || l == only {
 			c.run(ctx, l, slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return !l.Concerns(p) }))
 		}
@@ -53,7 +53,7 @@ func (s *Service) Diagnose(ctx context.Context, path roots.Path, only *backend.L
 	}
 	// A broken settings file can hide the errors of every source file, so it is always shown.
 	report.Problems = c.problems(ctx, func(file string) bool {
-		l := s.backends.Table.LanguageOf(file)
+		l := s.backends.Table().LanguageOf(file)
 		return roots.Within(path.Abs, file) || l != nil && !l.IsSource(file)
 	})
 	return report, nil

@@ -53,7 +53,7 @@ func (s *Service) Before(ctx context.Context, change []Lines) *Baseline {
 		defer cancel()
 	}
 	b := &Baseline{service: s, changed: paths, scope: map[*backend.Language][]string{}}
-	for _, l := range s.backends.Table.Languages() {
+	for _, l := range s.backends.Table().Languages() {
 		changed := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !l.Concerns(path) })
 		if len(changed) == 0 {
 			continue
@@ -84,7 +84,7 @@ func (b *Baseline) noteUnchecked(ctx context.Context, change []Lines) {
 	s, names := b.service, 0
 	var unseen []string
 	for _, lines := range change {
-		l := s.backends.Table.LanguageOf(lines.Path)
+		l := s.backends.Table().LanguageOf(lines.Path)
 		f, err := files.Load(s.roots.Path(lines.Path))
 		if err != nil || l == nil || l.BuildRules == "" || names > mostNames {
 			continue

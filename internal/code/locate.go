@@ -113,7 +113,7 @@ func loadOnce(ctx context.Context, path roots.Path) (*files.File, error) {
 // LocateCode finds a line, a range or a symbol. A bare word is a symbol, even beside a folder or a
 // program of the same name. A line needs no language server.
 func (s *Service) LocateCode(ctx context.Context, t text.Target) (Spot, error) {
-	if t.Bare() && s.backends.Table.LanguageOf(t.Path) == nil {
+	if t.Bare() && s.backends.Table().LanguageOf(t.Path) == nil {
 		return s.lookUp(ctx, t)
 	}
 	spot, err := s.Locate(ctx, t)

@@ -28,7 +28,7 @@ func (s *Service) lookUp(ctx context.Context, t text.Target) (Spot, error) {
 	if err != nil {
 		return Spot{}, err
 	}
-	l := s.backends.Table.LanguageOf(t.Raw)
+	l := s.backends.Table().LanguageOf(t.Raw)
 	if l == nil {
 		return s.lookUpIn(ctx, t, declaring)
 	}
@@ -79,7 +79,7 @@ func (s *Service) declarations(ctx context.Context, sources []*files.File) ([]de
 		if err != nil {
 			return all, err
 		}
-		symbols, l := Flatten(outline), s.backends.Table.LanguageOf(f.Abs)
+		symbols, l := Flatten(outline), s.backends.Table().LanguageOf(f.Abs)
 		for _, sym := range symbols {
 			all = append(all, declaration{sym, f, l, symbols})
 		}

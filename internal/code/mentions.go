@@ -19,8 +19,8 @@ import (
 // through a server's own symbol search, which is fuzzy, capped, and short while it is indexing.
 // After the first search for a word, the cost follows the number of changed files.
 type mentionIndex struct {
-	tree  *files.Tree
-	table *backend.Table
+	tree     *files.Tree
+	backends *backend.Finder
 
 	mu    sync.Mutex // guards the fields below; held while files are read, but never while a server is asked
 	feed  *files.Feed
@@ -41,7 +41,7 @@ func (x *mentionIndex) find(ctx context.Context, word string) (all, declaring []
 	var unread []string
 	if m == nil {
 		m = &mentioned{files: map[string]bool{}, stale: map[string]bool{}}
-		for _, l := range x.table.Languages() {
+		for _, l := range x.backends.Table().Languages() {
 			unread = append(unread, x.tree.Matching(l.Sources...)...)
 		}
 	}
@@ -62,7 +62,7 @@ func (x *mentionIndex) find(ctx context.Context, word string) (all, declaring []
 func (x *mentionIndex) catchUp() {
 	if x.feed == nil {
 		x.feed = x.tree.Subscribe(func(path string) bool {
-			l := x.table.LanguageOf(path)
+			l := x.backends.Table().LanguageOf(path)
 			return l != nil && l.IsSource(path)
 		})
 	}
@@ -86,7 +86,7 @@ func (x *mentionIndex) read(ctx context.Context, word string, paths []string, in
 		return nil
 	}
 	declares := map[*backend.Language]*regexp.Regexp{}
-	for _, l := range x.table.Languages() {
+	for _, l := range x.backends.Table().Languages() {
 		declares[l] = regexp.MustCompile(strings.ReplaceAll(l.Syntax.Declares, "NAME", regexp.QuoteMeta(word)))
 	}
 	var mu sync.Mutex
@@ -98,7 +98,7 @@ func (x *mentionIndex) read(ctx context.Context, word string, paths []string, in
 		for line := range strings.Lines(string(raw)) {
 			if text.IndexWord(line, word) >= 0 {
 				holds = true
-				if declared = declares[x.table.LanguageOf(paths[i])].MatchString(line); declared {
+				if declared = declares[x.backends.Table().LanguageOf(paths[i])].MatchString(line); declared {
 					break
 				}
 			}

@@ -106,7 +106,7 @@ func (s *Service) Outline(ctx context.Context, f *files.File) ([]*Symbol, error)
 }
 
 func (s *Service) languageOf(f *files.File) (*backend.Language, error) {
-	if l := s.backends.Table.LanguageOf(f.Abs); l != nil && l.IsSource(f.Abs) {
+	if l := s.backends.Table().LanguageOf(f.Abs); l != nil && l.IsSource(f.Abs) {
 		return l, nil
 	}
 	return nil, s.noServer(f.Shown)
@@ -114,7 +114,7 @@ func (s *Service) languageOf(f *files.File) (*backend.Language, error) {
 
 func (s *Service) noServer(shown string) error {
 	var titles []string
-	for _, l := range s.backends.Table.Languages() {
+	for _, l := range s.backends.Table().Languages() {
 		titles = append(titles, l.Title)
 	}
 	return fmt.Errorf("no language server covers %s: Vise has them for %s", shown, strings.Join(titles, ", "))

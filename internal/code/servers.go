@@ -62,7 +62,7 @@ type unanswered struct{ reason string }
 func (e *unanswered) Error() string { return e.reason }
 
 func (s *Service) acquire(ctx context.Context, p project) (*server, error) {
-	row, env := s.backends.Table.Server[p.lang.Server], caller.From(ctx).Env
+	row, env := s.backends.Table().Server[p.lang.Server], caller.From(ctx).Env
 	toolchain, err := s.backends.Toolchain(ctx, p.lang, p.dir)
 	if err != nil {
 		return nil, err

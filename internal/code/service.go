@@ -31,7 +31,7 @@ type Service struct {
 func New(r *roots.Roots, tree *files.Tree, backends *backend.Finder) *Service {
 	return &Service{
 		roots: r, tree: tree, backends: backends,
-		mentions: mentionIndex{tree: tree, table: backends.Table},
+		mentions: mentionIndex{tree: tree, backends: backends},
 		servers:  map[serverKey]*server{}, trees: map[string]*files.Tree{},
 	}
 }
@@ -53,7 +53,7 @@ func (s *Service) Close() {
 // Libraries lists the folders of toolchain and dependency sources for the workspace's languages.
 func (s *Service) Libraries(ctx context.Context) []string {
 	var dirs []string
-	for _, l := range s.backends.Table.Languages() {
+	for _, l := range s.backends.Table().Languages() {
 		if s.tree.Count(l.Sources...) == 0 {
 			continue
 		}
@@ -65,7 +65,7 @@ func (s *Service) Libraries(ctx context.Context) []string {
 				dirs = append(dirs, s.backends.Libraries(ctx, l, dir)...)
 			}
 		}
-		if row := s.backends.Table.Server[l.Server]; row.OwnSources {
+		if row := s.backends.Table().Server[l.Server]; row.OwnSources {
 			if found, err := s.backends.Find(ctx, row.Program, s.roots.Workspace); err == nil {
 				dirs = append(dirs, packageDir(found.Path)...)
 			}

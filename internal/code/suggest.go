@@ -100,7 +100,7 @@ func (s *Service) firstUse(ctx context.Context, t text.Target) (text.Place, bool
 		return strings.HasSuffix(before, strings.TrimSuffix(t.Symbol, word))
 	}
 	for _, f := range s.load(holders[:min(len(holders), suggestionFiles)]) {
-		if uses := wordsInCode(f.Doc, s.backends.Table.LanguageOf(f.Abs).Syntax, word, qualified); len(uses) > 0 {
+		if uses := wordsInCode(f.Doc, s.backends.Table().LanguageOf(f.Abs).Syntax, word, qualified); len(uses) > 0 {
 			return f.Place(uses[0]), true
 		}
 	}

@@ -66,7 +66,7 @@ func (l *Listing) add(s *Service, f *files.File, symbols []*Symbol, depth, deepe
 	for _, sym := range symbols {
 		l.Entries = append(l.Entries, Entry{
 			Name: sym.Name, Kind: sym.Kind, Path: f.Shown, Pos: sym.NamePos, EndLine: sym.Range.End.Line, Depth: depth,
-			Signature: signature(f.Doc, s.backends.Table.LanguageOf(f.Abs).Syntax, sym),
+			Signature: signature(f.Doc, s.backends.Table().LanguageOf(f.Abs).Syntax, sym),
 		})
 		if depth < deepest {
 			l.add(s, f, sym.Children, depth+1, deepest)
@@ -80,7 +80,7 @@ const AllDepths = 100
 // Sources keeps the files that are in a language with a server.
 func (s *Service) Sources(paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		l := s.backends.Table.LanguageOf(path)
+		l := s.backends.Table().LanguageOf(path)
 		return l == nil || !l.IsSource(path)
 	})
 }

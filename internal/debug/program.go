@@ -39,7 +39,7 @@ func (s *Service) build(ctx context.Context, subject Subject, near string) (_ *p
 	if p.Launch, err = s.Project.Prepare(ctx, subject); err != nil {
 		return nil, err
 	}
-	if p.row = s.Backends.Table.Adapter[p.Language.Adapter]; p.row == nil {
+	if p.row = s.Backends.Table().Adapter[p.Language.Adapter]; p.row == nil {
 		return nil, fmt.Errorf("there is no debugger for %s", p.Language.Title)
 	}
 	if p.row.Probe != nil {
@@ -58,6 +58,7 @@ func (p *program) fill(word string) string {
 		"adapter": p.adapter.Path, "library": p.adapter.Library, "toolchain": p.Toolchain,
 		"program": p.Program, "module": p.Module, "dir": p.Dir, "scratch": p.scratch,
 	}
+	known["vise"], _ = os.Executable()
 	return placeholder.ReplaceAllStringFunc(word, func(match string) string {
 		name := strings.Trim(match, "{}")
 		if variable, ok := strings.CutPrefix(name, "env:"); ok {

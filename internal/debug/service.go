@@ -25,6 +25,7 @@ import (
 // Uses is what the debugger needs from the rest of the workspace.
 type Uses struct {
 	Roots    *roots.Roots
+	Files    *files.Tree
 	Backends *backend.Finder
 	Jobs     *job.Registry
 	Code     *code.Service

@@ -57,11 +57,11 @@ func (s *Service) locate(ctx context.Context, target text.Target) (site, error) 
 			at.nameLine = at.line
 		}
 	}
-	at.modified, at.language = modified(at.file.Abs), s.Backends.Table.LanguageOf(at.file.Abs)
-	if at.language == nil || !at.language.IsSource(at.file.Abs) || s.Backends.Table.Adapter[at.language.Adapter] == nil {
+	at.modified, at.language = modified(at.file.Abs), s.Backends.Table().LanguageOf(at.file.Abs)
+	if at.language == nil || !at.language.IsSource(at.file.Abs) || s.Backends.Table().Adapter[at.language.Adapter] == nil {
 		return at, fmt.Errorf("%s is in no language that Vise can debug", at.file.Shown)
 	}
-	if at.row = s.Backends.Table.Adapter[at.language.Adapter]; at.symbol != "" {
+	if at.row = s.Backends.Table().Adapter[at.language.Adapter]; at.symbol != "" {
 		declaration := at.file.Text[at.file.LineStart(at.line):at.file.LineStart(at.last+1)]
 		preamble := at.row.Preamble.Find(declaration)
 		at.line = min(at.codeFrom(at.line+strings.Count(preamble, "\n")), at.last)

@@ -62,7 +62,7 @@ func Play(ctx context.Context, out io.Writer) error {
 	if err := examples.WriteScoring(language, root); err != nil {
 		return err
 	}
-	if err := install(ctx, out, &backend.Finder{Table: backend.Builtin(), Home: dir, Workspace: root}); err != nil {
+	if err := install(ctx, out, &backend.Finder{Home: dir, Workspace: root}); err != nil {
 		return err
 	}
 
@@ -99,7 +99,7 @@ func Play(ctx context.Context, out io.Writer) error {
 
 func install(ctx context.Context, out io.Writer, finder *backend.Finder) error {
 	ctx = caller.WithProgress(caller.With(ctx, caller.Local("demo")), func(doing string) { fmt.Fprintf(out, "(%s)\n", doing) })
-	l := finder.Table.Language[language]
+	l := finder.Table().Language[language]
 	if _, err := finder.Toolchain(ctx, l, finder.Workspace); err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ func newSite(t *testing.T) site {
 func (s site) open() *Service {
 	r, tree := &roots.Roots{Workspace: s.root}, files.NewTree(s.root)
 	s.Cleanup(tree.Close)
-	service := New(r, tree, code.New(r, tree, &backend.Finder{Table: backend.Builtin(), Workspace: s.root}), s.state)
+	service := New(r, tree, code.New(r, tree, &backend.Finder{Workspace: s.root}), s.state)
 	service.Recover()
 	return service
 }

@@ -19,18 +19,14 @@ type Needs struct {
 // that the workspace has. With install, it first installs what is missing; a failure to do so is
 // returned along with the survey.
 func (s *Service) Needs(ctx context.Context, names []string, install bool) ([]Needs, error) {
-	languages, err := s.Backends.Table.Named(names)
+	languages, err := s.Backends.Table().Named(names)
 	if err != nil {
 		return nil, err
 	}
 	var all []Needs
 	var failures []error
-	for _, e := range s.Ecosystems {
-		l := e.Language()
-		var dirs []string
-		for _, scope := range s.ScopesOf(ctx, e, s.Roots.Workspace) {
-			dirs = append(dirs, scope.Root)
-		}
+	for _, l := range s.Backends.Table().Languages() {
+		dirs := s.foldersOf(ctx, l)
 		if named := slices.Contains(languages, l); len(names) > 0 && !named {
 			continue
 		} else if named && dirs == nil {
@@ -48,6 +44,22 @@ func (s *Service) Needs(ctx context.Context, names []string, install bool) ([]Ne
 		}
 	}
 	return all, errors.Join(failures...)
+}
+
+// foldersOf lists the folders of a language's projects. Without an ecosystem, the workspace is its one.
+func (s *Service) foldersOf(ctx context.Context, l *backend.Language) []string {
+	var dirs []string
+	for _, e := range s.Ecosystems {
+		if e.Language() == l {
+			for _, scope := range s.ScopesOf(ctx, e, s.Roots.Workspace) {
+				dirs = append(dirs, scope.Root)
+			}
+		}
+	}
+	if dirs == nil && s.Files.Count(l.Sources...) > 0 {
+		return []string{s.Roots.Workspace}
+	}
+	return dirs
 }
 
 func addNeeds(all []Needs, one Needs) []Needs {

@@ -12,6 +12,7 @@ import (
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/code"
+	"github.com/vise-ide/vise/internal/edit"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/problems"
@@ -46,6 +47,7 @@ type Host struct {
 	Files    *files.Tree
 	Backends *backend.Finder
 	Code     *code.Service
+	Edits    *edit.Service
 	StateDir string // outside the workspace; it need not exist
 }
 

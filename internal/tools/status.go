@@ -93,7 +93,7 @@ func status(ctx context.Context, ws *workspace.Workspace, a statusArgs) (r statu
 
 func languageStatuses(ctx context.Context, ws *workspace.Workspace) []languageStatus {
 	statuses := []languageStatus{}
-	for _, l := range ws.Backends.Table.Languages() {
+	for _, l := range ws.Backends.Table().Languages() {
 		s := languageStatus{Name: l.Name, Files: ws.Files.Count(l.Sources...)}
 		if s.Files == 0 {
 			continue

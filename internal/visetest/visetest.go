@@ -18,7 +18,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -61,7 +60,7 @@ var build = sync.OnceValues(func() (string, error) {
 	for _, dir := range []string{"cmd", "internal", "examples"} {
 		_ = filepath.WalkDir(filepath.Join(Repository(), dir), func(string, fs.DirEntry, error) error { return nil })
 	}
-	args := []string{"build", "-buildvcs=false", "-o", binDir}
+	args := []string{"build", "-buildvcs=false", "-trimpath", "-ldflags=-w", "-o", binDir}
 	if os.Getenv("VISE_TEST_RACE") != "" {
 		args = append(args, "-race")
 	}
@@ -75,9 +74,19 @@ var build = sync.OnceValues(func() (string, error) {
 
 // Repository is the root of Vise's own source.
 func Repository() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	return repository
 }
+
+// repository is found before any test can change the working directory.
+var repository = func() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
 
 // Missing says which of these programs of the language table cannot be found, or gives nil.
 func Missing(programs ...string) error {
@@ -85,10 +94,10 @@ func Missing(programs ...string) error {
 	if err != nil {
 		return err
 	}
-	finder := &backend.Finder{Table: backend.Builtin(), Home: dir, Workspace: Repository()}
+	finder := &backend.Finder{Home: dir, Workspace: Repository()}
 	ctx := caller.With(context.Background(), caller.Local("test"))
 	for _, name := range programs {
-		if finder.Table.Program[name] == nil {
+		if finder.Table().Program[name] == nil {
 			return fmt.Errorf("the language table has no program %q", name)
 		}
 		if _, err := finder.Find(ctx, name, finder.Workspace); err != nil {
@@ -103,6 +112,16 @@ func Needs(t testing.TB, programs ...string) {
 	t.Helper()
 	if err := Missing(programs...); err != nil {
 		Unavailable(t, err)
+	}
+}
+
+// NeedsCommand ends a test that lacks one of these programs on PATH. See Unavailable.
+func NeedsCommand(t testing.TB, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		if _, err := exec.LookPath(name); err != nil {
+			Unavailable(t, err)
+		}
 	}
 }
 

@@ -118,8 +118,8 @@ func (w *Workspace) CopyCobra() {
 // CopyPython copies a package of Python's own library, such as "asyncio", to the folder dir.
 func (w *Workspace) CopyPython(name, dir string) {
 	w.t.Helper()
-	finder := &backend.Finder{Table: backend.Builtin(), Workspace: w.Dir}
-	python, err := finder.Toolchain(caller.With(w.t.Context(), caller.Caller{Env: w.Env}), finder.Table.Language["python"], w.Dir)
+	finder := &backend.Finder{Workspace: w.Dir}
+	python, err := finder.Toolchain(caller.With(w.t.Context(), caller.Caller{Env: w.Env}), finder.Table().Language["python"], w.Dir)
 	if err != nil {
 		Unavailable(w.t, err)
 	}

@@ -34,30 +34,34 @@ type Workspace struct {
 	Debug    *debug.Service
 }
 
+var ecosystems = []func(project.Host) project.Ecosystem{
+	func(h project.Host) project.Ecosystem { return &golang.Ecosystem{Host: h} },
+	func(h project.Host) project.Ecosystem { return &python.Ecosystem{Host: h} },
+}
+
 // Open makes the services of the workspace at root, which has its links resolved. It is quick: each
 // service starts its work on first use.
 func Open(root string, dir home.Dir) *Workspace {
 	private, _ := filepath.EvalSymlinks(string(dir))
-	table := backend.Builtin()
 	w := &Workspace{
 		Root:     root,
 		StateDir: dir.Workspace(root),
 		Roots:    &roots.Roots{Workspace: root, Private: private},
 		Files:    files.NewTree(root),
-		Backends: &backend.Finder{Table: table, Home: dir, Workspace: root},
+		Backends: &backend.Finder{Home: dir, Workspace: root},
 		Jobs:     new(job.Registry),
 	}
 	w.Built = &problems.Built{Tree: w.Files}
 	w.Code = code.New(w.Roots, w.Files, w.Backends)
 	w.Roots.Libraries = w.Code.Libraries
-	host := project.Host{Roots: w.Roots, Files: w.Files, Backends: w.Backends, Code: w.Code, StateDir: w.StateDir}
-	w.Projects = &project.Service{
-		Host: host, Built: w.Built,
-		Ecosystems: []project.Ecosystem{&golang.Ecosystem{Host: host}, &python.Ecosystem{Host: host}},
-	}
 	w.Edits = edit.New(w.Roots, w.Files, w.Code, w.StateDir)
 	w.Edits.Recover()
-	w.Debug = debug.New(debug.Uses{Roots: w.Roots, Backends: w.Backends, Jobs: w.Jobs, Code: w.Code, Project: w.Projects}, w.StateDir)
+	host := project.Host{Roots: w.Roots, Files: w.Files, Backends: w.Backends, Code: w.Code, Edits: w.Edits, StateDir: w.StateDir}
+	w.Projects = &project.Service{Host: host, Built: w.Built}
+	for _, ecosystem := range ecosystems {
+		w.Projects.Ecosystems = append(w.Projects.Ecosystems, ecosystem(host))
+	}
+	w.Debug = debug.New(debug.Uses{Roots: w.Roots, Files: w.Files, Backends: w.Backends, Jobs: w.Jobs, Code: w.Code, Project: w.Projects}, w.StateDir)
 	return w
 }
 

@@ -21,7 +21,7 @@ import (
 type Ecosystem struct{ project.Host }
 
 // Language gives Go's row.
-func (e *Ecosystem) Language() *backend.Language { return e.Backends.Table.Language["go"] }
+func (e *Ecosystem) Language() *backend.Language { return e.Backends.Table().Language["go"] }
 
 // Root gives the module's folder; or top, where that is only a part of the module.
 func (e *Ecosystem) Root(dir, top string) (string, bool) {

@@ -20,7 +20,7 @@ import (
 type Ecosystem struct{ project.Host }
 
 // Language gives Python's row.
-func (e *Ecosystem) Language() *backend.Language { return e.Backends.Table.Language["python"] }
+func (e *Ecosystem) Language() *backend.Language { return e.Backends.Table().Language["python"] }
 
 // pytestFiles hold only pytest's settings, and it takes their folder as its root.
 var pytestFiles = []string{"pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"}
