@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/vise-ide/vise/internal/caller"
@@ -35,6 +36,8 @@ type Job struct {
 	result any // result and err are set before done is closed
 	err    error
 
+	terminal atomic.Pointer[proc.Terminal]
+
 	mu   sync.Mutex
 	seen map[string]int64 // by client: the offset up to which it has read the log
 }
@@ -63,6 +66,19 @@ func (j *Job) Stop() {
 	j.cancel(ErrStopped)
 	<-j.done
 }
+
+// OpenTerminal gives the job a terminal, in place of any earlier one, which control types into and
+// whose output goes to the log. The caller closes it.
+func (j *Job) OpenTerminal() (*proc.Terminal, error) {
+	t, err := proc.NewTerminal(j.Log)
+	if err == nil {
+		j.terminal.Store(t)
+	}
+	return t, err
+}
+
+// Terminal gives the job's latest terminal, or nil.
+func (j *Job) Terminal() *proc.Terminal { return j.terminal.Load() }
 
 // Seen is the offset up to which the caller has read the log.
 func (j *Job) Seen(ctx context.Context) int64 {

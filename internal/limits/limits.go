@@ -14,6 +14,7 @@ const (
 	MaxBudget     = 4 << 20
 	Message       = 16 << 20 // one request, from any way in
 	ListItems     = 1000     // items in one list argument
+	TypedText     = 64 << 10 // typed into a terminal by one call
 )
 
 // Bounds on files.

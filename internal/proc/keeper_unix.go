@@ -24,6 +24,8 @@ type keeperOrder struct {
 	Dir   string
 	Env   []string
 	Grace time.Duration
+	// Terminal gives the child a session of its own, in which its stdin is the controlling terminal.
+	Terminal bool
 }
 
 // A keeper reports twice: the child's Pid or an Error, and then its Exit.
@@ -57,8 +59,12 @@ func keep(lifeline, reports *os.File) {
 	if gob.NewDecoder(lifeline).Decode(&order) != nil {
 		return
 	}
+	attr := childAttr()
+	if order.Terminal {
+		attr.Setpgid, attr.Setsid, attr.Setctty = false, true, true
+	}
 	pid, err := syscall.ForkExec(order.Args[0], order.Args, &syscall.ProcAttr{
-		Dir: order.Dir, Env: order.Env, Files: []uintptr{0, 1, 2}, Sys: childAttr(),
+		Dir: order.Dir, Env: order.Env, Files: []uintptr{0, 1, 2}, Sys: attr,
 	})
 	if err != nil {
 		_ = report.Encode(keeperReport{Error: err.Error()})

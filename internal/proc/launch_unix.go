@@ -8,12 +8,15 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
-	"time"
 )
 
 // launch starts cmd under a keeper, which gets cmd's streams and hands them on.
-func launch(cmd *exec.Cmd, grace time.Duration) (child, error) {
-	order := keeperOrder{Args: cmd.Args, Dir: cmd.Dir, Env: cmd.Environ(), Grace: grace}
+func launch(cmd *exec.Cmd, spec Spec) (child, error) {
+	order := keeperOrder{Args: cmd.Args, Dir: cmd.Dir, Env: cmd.Environ(), Grace: spec.Grace, Terminal: spec.Terminal != nil}
+	if order.Terminal {
+		theirs := spec.Terminal.device.pty.Slave()
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs, theirs, theirs
+	}
 	self, err := selfPath()
 	if err != nil {
 		return child{}, err

@@ -11,13 +11,18 @@ import (
 
 // launch starts cmd in a job object. Windows ends all its processes when its last handle closes,
 // which also happens however Vise dies.
-func launch(cmd *exec.Cmd, grace time.Duration) (child, error) {
+func launch(cmd *exec.Cmd, spec Spec) (child, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return child{}, err
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
-	if err = cmd.Start(); err == nil {
+	if spec.Terminal != nil {
+		err = spec.Terminal.device.Start(cmd)
+	} else {
+		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+		err = cmd.Start()
+	}
+	if err == nil {
 		if err = confine(job, cmd.Process.Pid); err != nil {
 			_ = cmd.Process.Kill()
 			_ = cmd.Wait()
@@ -31,12 +36,16 @@ func launch(cmd *exec.Cmd, grace time.Duration) (child, error) {
 	kill := func() {
 		select {
 		case <-ended:
-		case <-time.After(grace):
+		case <-time.After(spec.Grace):
 		}
 		_ = windows.CloseHandle(job)
 	}
 	wait := func() Exit {
-		_ = cmd.Wait() // the code is in ProcessState
+		if spec.Terminal != nil {
+			cmd.ProcessState, _ = cmd.Process.Wait() // the console started it, and not cmd
+		} else {
+			_ = cmd.Wait() // the code is in ProcessState
+		}
 		close(ended)
 		return Exit{Code: cmd.ProcessState.ExitCode()}
 	}

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -26,6 +27,8 @@ type Spec struct {
 	Log     *Buffer    // receives stderr, and stdout unless Stdout or Pipes takes it; nil makes a new one
 	Stdout  io.Writer  // receives stdout in place of Log; it must not block
 	Pipes   bool       // connect Process.Stdin and Process.Stdout, for a protocol on stdio
+	// Terminal, if set, is the child's controlling terminal and all three of its streams. It outlives the child.
+	Terminal *Terminal
 	// Grace is how long the child may take to leave by itself once it is stopped or Vise has died.
 	// A debug adapter needs that to detach from a process that must live on.
 	Grace time.Duration
@@ -94,7 +97,10 @@ func Start(spec Spec) (*Process, error) {
 		defer theirs.Close()
 		p.Stdout, cmd.Stdout = ours, theirs
 	}
-	child, err := launch(cmd, spec.Grace)
+	if spec.Terminal != nil {
+		cmd.Env, cmd.Stdout, cmd.Stderr = slices.Concat(cmd.Env, TerminalEnv), nil, nil
+	}
+	child, err := launch(cmd, spec)
 	if err != nil {
 		if spec.Pipes {
 			p.Stdout.Close()
@@ -105,6 +111,9 @@ func Start(spec Spec) (*Process, error) {
 	go func() {
 		p.exit = child.wait()
 		p.kill()
+		if spec.Terminal != nil {
+			spec.Terminal.Sync()
+		}
 		close(p.done)
 	}()
 	return p, nil
