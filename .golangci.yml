@@ -93,34 +93,35 @@ linters:
           deny:
             - { pkg: github.com/vise-ide/vise/internal/code, desc: imports point down }
         problems:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,vscode,config}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/problems, desc: imports point down }
+            - { pkg: github.com/vise-ide/vise/internal/vscode, desc: imports point down }
+            - { pkg: github.com/vise-ide/vise/internal/config, desc: imports point down }
         files:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,files}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,vscode,config,files}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/files, desc: imports point down }
         lsp-dap:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,files,lsp,dap,cdp,config}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,vscode,config,files,lsp,dap,cdp}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/lsp, desc: imports point down }
             - { pkg: github.com/vise-ide/vise/internal/dap, desc: imports point down }
             - { pkg: github.com/vise-ide/vise/internal/cdp, desc: imports point down }
-            - { pkg: github.com/vise-ide/vise/internal/config, desc: imports point down }
         backend:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,files,lsp,dap,cdp,config,backend}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,vscode,config,files,lsp,dap,cdp,backend}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/backend, desc: imports point down }
         job:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,files,lsp,dap,cdp,config,backend,job}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,vscode,config,files,lsp,dap,cdp,backend,job}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/job, desc: imports point down }
         proc:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,files,lsp,dap,cdp,config,backend,job,proc}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,vscode,config,files,lsp,dap,cdp,backend,job,proc}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/proc, desc: imports point down }
         roots:
-          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,files,lsp,dap,cdp,config,backend,job,proc,roots}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{visetest,cli,demo,manual,mcpserver,daemon,tools,dispatch,workspace,profile,debug,console,project,edit,code,problems,vscode,config,files,lsp,dap,cdp,backend,job,proc,roots}/**"]
           deny:
             - { pkg: github.com/vise-ide/vise/internal/roots, desc: imports point down }
   exclusions:

@@ -3,14 +3,15 @@
 package backend
 
 import (
-	"bytes"
+	"cmp"
 	"embed"
+	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
 //go:embed table/*.toml
@@ -25,29 +26,72 @@ type Table struct {
 	Program  map[string]*Program  `toml:"program"`
 
 	Installer map[string]*Installer `toml:"installer"`
+	Task      map[string]*Task      `toml:"task"`
 
 	languages []*Language // by name
+}
+
+// Task is a named command that a user declares.
+type Task struct {
+	Command []string          `toml:"command"`
+	Cwd     string            `toml:"cwd"` // relative to the workspace
+	Env     map[string]string `toml:"env"`
+}
+
+func (task *Task) complete(string, *Table) error {
+	if len(task.Command) == 0 {
+		return errors.New("it has no command")
+	}
+	return nil
 }
 
 // Builtin gives the table that ships with Vise. It is parsed on first use, which keeps it out of
 // the time from launch to tools/list.
 var Builtin = sync.OnceValue(func() *Table {
+	t, err := Load()
+	if err != nil {
+		panic("the built-in language table is invalid: " + err.Error())
+	}
+	return t
+})
+
+// Load makes a table of the built-in rows with each overlay, the text of a vise.toml, laid over
+// them in turn. An overlay replaces only the fields that it names, and a list as a whole.
+func Load(overlays ...string) (*Table, error) {
 	names, _ := fs.Glob(tableFiles, "table/*.toml")
-	var all bytes.Buffer
+	var builtin strings.Builder
 	for _, name := range names {
 		rows, _ := tableFiles.ReadFile(name)
-		all.Write(rows)
+		builtin.Write(rows)
 	}
 	t := new(Table)
-	if err := toml.NewDecoder(&all).DisallowUnknownFields().Decode(t); err != nil {
-		panic("the built-in language table is invalid: " + err.Error())
+	if err := decode(builtin.String(), t); err != nil {
+		return nil, err
+	}
+	for _, overlay := range overlays {
+		if err := t.merge(overlay); err != nil {
+			return nil, err
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Language)) {
 		t.Language[name].Name = name
 		t.languages = append(t.languages, t.Language[name])
 	}
-	return t
-})
+	return t, cmp.Or(completeRows(t, "language", t.Language), completeRows(t, "server", t.Server),
+		completeRows(t, "adapter", t.Adapter), completeRows(t, "program", t.Program), completeRows(t, "task", t.Task))
+}
+
+// completeRows has each row fill in its defaults and check itself.
+func completeRows[Row any](t *Table, kind string, rows map[string]*Row) error {
+	for _, name := range slices.Sorted(maps.Keys(rows)) {
+		if row, ok := any(rows[name]).(interface{ complete(string, *Table) error }); ok {
+			if err := row.complete(name, t); err != nil {
+				return fmt.Errorf("[%s.%s]: %w", kind, name, err)
+			}
+		}
+	}
+	return nil
+}
 
 // Languages lists the languages by name.
 func (t *Table) Languages() []*Language { return t.languages }

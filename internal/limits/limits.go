@@ -21,6 +21,7 @@ const (
 const (
 	FileSize     = 32 << 20  // a file that is read, searched or edited
 	ChangeSize   = 128 << 20 // the files of one edit, before and after together
+	SettingsSize = 1 << 20   // vise.toml, tasks.json or launch.json
 	Replacements = 100000    // matches of one old text in one file
 	SearchHits   = 10000     // matching lines that are kept; the rest are counted
 	SymbolFiles  = 500       // files whose symbols are listed for one lookup

@@ -1,0 +1,93 @@
+// Package vscode reads the files in a workspace's .vscode folder, and expands their variables.
+package vscode
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/home"
+	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/roots"
+)
+
+// Platform is the key under which an entry has its settings for this system.
+var Platform = map[string]string{"linux": "linux", "darwin": "osx", "windows": "windows"}[runtime.GOOS]
+
+// Read decodes a file of the folder, such as "tasks.json", which may have comments and trailing
+// commas. Where there is no such file, or only an empty one, into stays as it is.
+func Read(workspace, name string, into any) error {
+	shown := ".vscode/" + name
+	f, err := files.Load(roots.Path{Abs: filepath.Join(workspace, shown), Shown: shown})
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil || strings.TrimSpace(f.Text) == "":
+		return err
+	case len(f.Text) > limits.SettingsSize:
+		return fmt.Errorf("%s is larger than the limit of %d MB", shown, limits.SettingsSize>>20)
+	}
+	// A line comment must end in a line feed. Standardize keeps every offset.
+	plain, err := hujson.Standardize([]byte(f.WithLF().Text + "\n"))
+	if err == nil {
+		err = json.Unmarshal(plain, into)
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s: %s cannot be a JSON %s", shown, wrong.Field, wrong.Value)
+	} else if err != nil {
+		return fmt.Errorf("%s is not valid JSON: %s", shown, strings.TrimPrefix(err.Error(), "hujson: "))
+	}
+	return nil
+}
+
+// Variables expands the ${…} in the strings of an entry.
+type Variables struct {
+	Workspace string
+	Env       caller.Env
+	// Err says what could not be expanded, in any of the strings so far.
+	Err error
+}
+
+var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^{}]*\}`) })
+
+// needsEditor matches the variables whose value only an editor or a person has.
+var needsEditor = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^((input|command|config|extensionInstallFolder|workspaceFolder):.*|(file|relativeFile)\w*|lineNumber|columnNumber|selectedText|execPath|defaultBuildTask)$`)
+})
+
+// Expand gives s with its variables filled in. As in the editor, a name that is not one of its own
+// stays, for a shell to expand.
+func (v *Variables) Expand(s string) string {
+	return variable().ReplaceAllStringFunc(s, func(match string) string {
+		name := match[len("${") : len(match)-len("}")]
+		if key, ok := strings.CutPrefix(name, "env:"); ok {
+			return v.Env.Get(key)
+		}
+		switch name {
+		case "workspaceFolder", "workspaceRoot", "cwd", "workspaceFolder:" + filepath.Base(v.Workspace):
+			return v.Workspace
+		case "workspaceFolderBasename", "workspaceRootFolderName":
+			return filepath.Base(v.Workspace)
+		case "pathSeparator", "/":
+			return string(filepath.Separator)
+		case "userHome":
+			dir, err := home.User()
+			v.Err = errors.Join(v.Err, err)
+			return dir
+		}
+		if needsEditor().MatchString(name) && v.Err == nil {
+			v.Err = fmt.Errorf("it uses %s, which has a value only in an editor", match)
+		}
+		return match
+	})
+}
