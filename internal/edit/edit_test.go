@@ -155,10 +155,8 @@ func TestAnEditIsNotMadeOnceItsCallHasEnded(t *testing.T) {
 	s.write("a.txt", "a")
 	ctx, cancel := context.WithCancel(t.Context())
 	service := s.open()
-	set, _, err := service.plan(ctx, []Op{replace("a.txt", "a", "A")})
-	if cancel(); err != nil {
-		t.Fatal(err)
-	}
+	set := Set{{Path: filepath.Join(s.root, "a.txt"), Before: &State{Data: []byte("a")}, After: &State{Data: []byte("A")}}}
+	cancel()
 	if err := service.write(ctx, set); !errors.Is(err, errLate) {
 		t.Errorf("got %v", err)
 	}

@@ -72,13 +72,13 @@ func (h history) list() ([]record, error) {
 	return records, nil
 }
 
-// add stores a new edit as being applied, and forgets the oldest ones that are past the limits.
-func (h history) add(head header, set Set) (record, error) {
+// add stores a new edit, and forgets the oldest ones that are past the limits.
+func (h history) add(in phase, head header, set Set) (record, error) {
 	records, err := h.list()
 	if err != nil {
 		return record{}, err
 	}
-	r := record{id: 1, phase: applying}
+	r := record{id: 1, phase: in}
 	if len(records) > 0 {
 		r.id = records[len(records)-1].id + 1
 	}

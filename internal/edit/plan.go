@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -84,20 +83,24 @@ type planner struct {
 	replacements int
 }
 
-// plan works out the changes that ops ask for, and counts the matches of their old texts.
-func (s *Service) plan(ctx context.Context, ops []Op) (Set, int, error) {
-	p := &planner{Service: s, byPath: map[string]*draft{}}
-	ctx = code.Snapshot(ctx)
+func (s *Service) newPlanner() *planner { return &planner{Service: s, byPath: map[string]*draft{}} }
+
+func (p *planner) addOps(ctx context.Context, ops []Op) error {
 	for i, op := range ops {
 		if ctx.Err() != nil {
-			return nil, 0, errLate
+			return errLate
 		}
 		if err := p.add(ctx, op); err != nil && len(ops) > 1 {
-			return nil, 0, fmt.Errorf("%w\nThat is item %d of edits", err, i+1)
+			return fmt.Errorf("%w\nThat is item %d of edits", err, i+1)
 		} else if err != nil {
-			return nil, 0, err
+			return err
 		}
 	}
+	return nil
+}
+
+// set gives the changes that have been planned.
+func (p *planner) set() (Set, error) {
 	var set Set
 	for _, d := range p.drafts {
 		c := Change{Path: d.path.Abs, Before: d.before}
@@ -113,13 +116,13 @@ func (s *Service) plan(ctx context.Context, ops []Op) (Set, int, error) {
 			err = p.count(c.After.size())
 		}
 		if err != nil {
-			return nil, 0, fmt.Errorf("cannot edit %s: %w", d.path.Shown, err)
+			return nil, fmt.Errorf("cannot edit %s: %w", d.path.Shown, err)
 		}
 		if !c.After.same(c.Before) {
 			set = append(set, c)
 		}
 	}
-	return set, p.replacements, nil
+	return set, nil
 }
 
 func (p *planner) count(size int) error {
@@ -197,22 +200,10 @@ func (p *planner) addIn(ctx context.Context, name string, spot code.Spot, op Op)
 	if err != nil {
 		return err
 	}
-	writable, err := p.roots.Write(ctx, name)
-	if err != nil {
-		return err
-	}
-	d, err := p.draft(writable)
-	if err != nil {
-		return err
-	}
-	if d.before == nil || d.doc != spot.File.Doc && !bytes.Equal(d.before.Data, spot.File.Raw) {
-		return &conflict{d.path.Shown}
-	}
-	d.doc, d.splices = spot.File.Doc, append(d.splices, splices...)
 	if op.Old != "" {
 		p.replacements += len(splices)
 	}
-	return nil
+	return p.addSplices(ctx, name, spot.File, splices)
 }
 
 func (p *planner) addGlob(ctx context.Context, op Op) error {
@@ -277,21 +268,11 @@ func (p *planner) vacant(ctx context.Context, name string) (*draft, error) {
 
 // remove deletes or moves a file. It reports false if there is none by the target's name.
 func (p *planner) remove(ctx context.Context, op Op) (bool, error) {
-	entry, err := p.roots.Entry(ctx, op.Target.Raw)
-	if err != nil {
-		return false, err
+	d, err := p.removal(ctx, op.Target.Raw)
+	if d == nil {
+		return false, err // it may be a symbol, and Locate words the error if not
 	}
-	if info, _ := os.Lstat(entry.Abs); info == nil || info.IsDir() {
-		return false, nil // it may be a symbol, and Locate words the error if not
-	}
-	d, err := p.draft(entry)
-	if err != nil {
-		return false, err
-	}
-	if d.removed {
-		return false, fmt.Errorf("%s is moved or deleted twice", d.path.Shown)
-	}
-	if d.removed = true; op.Mode == Move {
+	if op.Mode == Move {
 		to, err := p.vacant(ctx, strings.TrimSpace(*op.New))
 		if err != nil {
 			return false, err
@@ -299,6 +280,26 @@ func (p *planner) remove(ctx context.Context, op Op) (bool, error) {
 		to.source = d
 	}
 	return true, nil
+}
+
+// removal starts the draft of a file that is to go, or gives nil if there is none by that name.
+func (p *planner) removal(ctx context.Context, name string) (*draft, error) {
+	entry, err := p.roots.Entry(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if info, _ := os.Lstat(entry.Abs); info == nil || info.IsDir() {
+		return nil, nil
+	}
+	d, err := p.draft(entry)
+	if err != nil {
+		return nil, err
+	}
+	if d.removed {
+		return nil, fmt.Errorf("%s is moved or deleted twice", d.path.Shown)
+	}
+	d.removed = true
+	return d, nil
 }
 
 func (p *planner) draft(file roots.Path) (*draft, error) {

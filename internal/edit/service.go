@@ -9,7 +9,6 @@ import (
 
 	"github.com/vise-ide/vise/internal/code"
 	"github.com/vise-ide/vise/internal/files"
-	"github.com/vise-ide/vise/internal/problems"
 	"github.com/vise-ide/vise/internal/roots"
 )
 
@@ -44,22 +43,31 @@ type Outcome struct {
 
 // Apply makes all the edits or none, and reports the errors that they caused and cured.
 func (s *Service) Apply(ctx context.Context, ops []Op) (Outcome, error) {
+	return s.make(ctx, func(ctx context.Context, p *planner) error { return p.addOps(ctx, ops) })
+}
+
+// make applies the edit that fill plans.
+func (s *Service) make(ctx context.Context, fill func(context.Context, *planner) error) (Outcome, error) {
 	release, err := s.takeTurn(ctx)
 	if err != nil {
 		return Outcome{}, unwritten(err)
 	}
 	defer release()
-	set, replacements, err := s.plan(ctx, ops)
+	p := s.newPlanner()
+	if err := fill(code.Snapshot(ctx), p); err != nil {
+		return Outcome{}, unwritten(err)
+	}
+	set, err := p.set()
 	if err != nil {
 		return Outcome{}, unwritten(err)
 	}
 	if len(set) == 0 {
-		return Outcome{Files: []FileChange{}, Impact: code.Impact{Caused: []problems.Problem{}, Cured: []problems.Problem{}}}, nil
+		return unchanged(), nil
 	}
 	outcome, err := s.run(ctx, set, applied, func(summary []FileChange) (record, error) {
-		return s.history.add(header{Files: summary, Folders: missingFolders(set)}, set)
+		return s.history.add(applying, header{Files: summary, Folders: missingFolders(set)}, set)
 	})
-	outcome.Replacements = replacements
+	outcome.Replacements = p.replacements
 	return outcome, err
 }
 

@@ -69,6 +69,7 @@ func fit(doc *text.Doc, s splice, valid bool) (string, error) {
 		if i < len(lines)-1 {
 			endings[i] = doc.Ending(first + min(i, max(len(old)-1, 0)))
 		}
+		line = text.Displayed(line)
 		same := unused[line]
 		if len(same) == 0 {
 			fresh = append(fresh, &lines[i])
