@@ -26,6 +26,10 @@ type BuildRequest struct {
 	Project string
 	Action  Action
 	Args    []string
+	// Configuration reaches an ecosystem as one of the scope's Project.Configurations in their own
+	// spelling, or several joined by commas, with "|" and one of Platforms after it if one was asked
+	// for. It is "" for the default, and where the scope has no such configuration.
+	Configuration string
 }
 
 // BuildReport is what came of a build. Its JSON field names are a promise.

@@ -26,6 +26,8 @@ type LaunchRequest struct {
 	Cwd                    string
 	Scratch                string // the folder for what is built, outside the workspace
 	Near                   string // the absolute path of a file that picks among several candidates, or ""
+	Configuration          string // as in a BuildRequest
+	Plain                  bool   // no debugger will run it, so build it as the user would
 }
 
 // Launch says how to start what was built.
@@ -39,6 +41,22 @@ type Launch struct {
 	Dir       string
 	Env       caller.Env // the whole environment
 	Compiled  bool       // it was built for this launch, with the request's BuildArgs
+	// Runner goes before Program where no debugger starts it: an interpreter with its options.
+	Runner []string
+	// Holds is the absolute path of the build output in the workspace that it runs from, or "" if all
+	// is in Scratch. A build of a project around that path first stops it.
+	Holds string
+}
+
+// Command gives the words that run it without a debugger, in Dir and with Env.
+func (l Launch) Command() []string {
+	switch {
+	case l.Module != "":
+		return slices.Concat(l.Runner, []string{"-m", l.Module}, l.Args)
+	case l.Program == "":
+		return slices.Concat(l.Runner, l.Args)
+	}
+	return slices.Concat(l.Runner, []string{l.Program}, l.Args)
 }
 
 // Candidate is a program or test that a name can mean.

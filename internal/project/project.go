@@ -4,6 +4,7 @@ package project
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,7 +22,8 @@ import (
 )
 
 // Ecosystem is one language's way to lay out, build, test and start code. Its children take their
-// environment from the context's caller, and their output goes to Log(ctx).
+// environment from the context's caller, and their output goes to Log(ctx). It may also be a Marker,
+// Describer, TestLister, TaskLister, Editor, PackageManager or ResultReader.
 type Ecosystem interface {
 	Language() *backend.Language
 	// Root gives the folder of the project that the code in dir belongs to, no higher than top, and
@@ -40,6 +42,17 @@ type Ecosystem interface {
 	// Tests finds the tests that r.Test can mean. Where there is none, it names those that it saw.
 	Tests(ctx context.Context, scopes []Scope, r LaunchRequest) (found []Candidate, others []string, err error)
 }
+
+// Marker is an Ecosystem whose projects are found by their files too, and not only by their sources.
+type Marker interface {
+	// Markers gives patterns for the base names of those files. Root has the last word on each one's
+	// folder. A project with no source in or below it, such as a Makefile beside Go code, is listed and
+	// lends its tasks, but is built or tested only if the call names its file or there is no other.
+	Markers() []string
+}
+
+// ErrUnsupported is an ecosystem's answer to a request that it has no way to meet.
+var ErrUnsupported = errors.ErrUnsupported
 
 // Host is what an ecosystem can use of the workspace.
 type Host struct {
@@ -69,6 +82,27 @@ func Log(ctx context.Context) *proc.Buffer {
 		return j.Log
 	}
 	return new(proc.Buffer)
+}
+
+// Run runs a command with its output going to Log(ctx), and gives that output too: its end, if there
+// is more than a log holds. With no Env, the command gets the caller's.
+func Run(ctx context.Context, spec proc.Spec) (exit proc.Exit, output string, err error) {
+	if spec.Log = Log(ctx); spec.Env == nil {
+		spec.Env = caller.From(ctx).Env
+	}
+	start := spec.Log.End()
+	exit, err = proc.Run(ctx, spec)
+	output, _, _ = spec.Log.Since(start)
+	return exit, output, err
+}
+
+// Must runs a command as Run does. If it fails, the error shows the end of its output.
+func Must(ctx context.Context, spec proc.Spec) error {
+	exit, output, err := Run(ctx, spec)
+	if err == nil && exit.Code != 0 {
+		return errors.New(Ending(fmt.Sprintf("%s %s\n%s", filepath.Base(spec.Command[0]), exit, output)))
+	}
+	return err
 }
 
 // Scratch makes a new folder for the files of one run. The caller removes it.

@@ -22,7 +22,11 @@ type Scope struct {
 	Path      string   // Root, or a folder or file below it
 	Sources   []string // the project's source files in Path, sorted
 	Nested    []string // the folders of other projects of this ecosystem below Path
+	// File is the project or solution file that the call named, by its path or its name, or the open
+	// solution; or "". Path is then its folder.
+	File string
 
+	bare     bool // it has no source, and neither has a project below it
 	declared bool
 }
 
@@ -86,7 +90,7 @@ func (s *Service) projectsHint(ctx context.Context) string {
 // projectsOf leaves out stray scripts, which have no project file and no tests, unless they are all
 // that there is. One helper script does not make a Go repository a Python project.
 func projectsOf(scopes []Scope) []Scope {
-	kept := slices.DeleteFunc(slices.Clone(scopes), func(s Scope) bool { return !s.declared && len(s.TestFiles()) == 0 })
+	kept := slices.DeleteFunc(slices.Clone(scopes), func(s Scope) bool { return s.bare || !s.declared && len(s.TestFiles()) == 0 })
 	if len(kept) == 0 {
 		return scopes
 	}
@@ -105,18 +109,25 @@ func (s *Service) scopesAt(ctx context.Context, path string) []Scope {
 func (h Host) ScopesOf(ctx context.Context, e Ecosystem, path string) []Scope {
 	language, top := e.Language(), h.top(ctx, path)
 	if IsFile(path) {
-		if !language.Concerns(path) {
+		switch {
+		case language.IsSource(path):
+			return []Scope{h.ScopeOfFile(ctx, e, path)}
+		case !language.Concerns(path) && !matches(markersOf(e), path):
 			return nil
 		}
-		if !language.IsSource(path) { // a project file stands for its folder
-			return h.ScopesOf(ctx, e, filepath.Dir(path))
+		scopes := h.ScopesOf(ctx, e, filepath.Dir(path)) // a project file stands for its folder
+		for i, scope := range scopes {
+			if scope.Path == filepath.Dir(path) {
+				scopes[i].File, scopes[i].bare = path, false
+			}
 		}
-		return []Scope{h.ScopeOfFile(ctx, e, path)}
+		return scopes
 	}
 
-	sources := files.Below(h.Files.Matching(language.Sources...), path)
+	patterns := slices.Concat(language.Sources, markersOf(e))
+	sources := files.Below(h.Files.Matching(patterns...), path)
 	if len(sources) == 0 && path != h.Roots.Workspace { // ignored, or outside the workspace
-		sources = slices.DeleteFunc(slices.Clone(h.Files.Under(path)), func(file string) bool { return !language.IsSource(file) })
+		sources = slices.DeleteFunc(slices.Clone(h.Files.Under(path)), func(file string) bool { return !matches(patterns, file) })
 	}
 	byRoot, byDir := map[string]*Scope{}, map[string]*Scope{}
 	for _, file := range sources {
@@ -132,17 +143,35 @@ func (h Host) ScopesOf(ctx context.Context, e Ecosystem, path string) []Scope {
 			}
 			scope = byRoot[root]
 		}
-		if byDir[dir] = scope; scope != nil {
+		if byDir[dir] = scope; scope != nil && language.IsSource(file) {
 			scope.Sources = append(scope.Sources, file)
 		}
 	}
 	var scopes []Scope
 	dirs := slices.Sorted(maps.Keys(byRoot))
 	for _, root := range dirs {
-		byRoot[root].Nested = files.Below(dirs, byRoot[root].Path)
-		scopes = append(scopes, *byRoot[root])
+		scope := byRoot[root]
+		scope.Nested = files.Below(dirs, scope.Path)
+		scope.bare = len(scope.Sources) == 0 && !slices.ContainsFunc(scope.Nested, func(dir string) bool { return len(byRoot[dir].Sources) > 0 })
+		if scope.declared || len(scope.Sources) > 0 {
+			scopes = append(scopes, *scope)
+		}
 	}
 	return scopes
+}
+
+func markersOf(e Ecosystem) []string {
+	if m, ok := e.(Marker); ok {
+		return m.Markers()
+	}
+	return nil
+}
+
+func matches(patterns []string, path string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		ok, _ := filepath.Match(pattern, filepath.Base(path))
+		return ok
+	})
 }
 
 // ScopeOfFile gives the scope of one file, taken as a source of the ecosystem.

@@ -3,6 +3,8 @@ package project
 import (
 	"context"
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -20,6 +22,11 @@ type TestRequest struct {
 	Repeat       int    // 0 leaves it to the ecosystem, which may reuse results
 	Args         []string
 	Env          caller.Env // added to the caller's
+	// Category keeps the tests of one category, trait, tag, label or marker. An ecosystem that has no
+	// such thing runs nothing.
+	Category      string
+	Configuration string // as in a BuildRequest
+	Coverage      string // the target whose uncovered lines are wanted; "" measures nothing
 }
 
 // Outcome is how a test ended.
@@ -95,6 +102,8 @@ type TestRun struct {
 	// Only limits the run to these tests and suites, unless it is nil.
 	Only   []Case
 	Report *TestReport
+	// Covered is nil unless coverage is wanted. The ecosystem adds all that it measures.
+	Covered Coverage
 
 	tallies map[Case]*tally
 	order   []Case // of the failures
@@ -114,6 +123,20 @@ func (r *TestRun) tally(c Case) *tally {
 		r.tallies[c] = new(tally)
 	}
 	return r.tallies[c]
+}
+
+// Selector gives a test of whether Filter and Skip keep a name, for a runner that cannot apply them.
+func (r *TestRun) Selector() (func(name string) bool, error) {
+	var patterns [2]*regexp.Regexp
+	for i, pattern := range []string{r.Filter, r.Skip} {
+		var err error
+		if patterns[i], err = regexp.Compile(pattern); err != nil {
+			return nil, fmt.Errorf("%.100q is not a regular expression: %w", pattern, err)
+		}
+	}
+	return func(name string) bool { // a name as an answer printed it may hold brackets
+		return (name == r.Filter || patterns[0].MatchString(name)) && (r.Skip == "" || name != r.Skip && !patterns[1].MatchString(name))
+	}, nil
 }
 
 // Pass records a run of a test that passed or was skipped. A group only holds other tests.
@@ -190,6 +213,9 @@ func (s *Service) Test(ctx context.Context, r TestRequest) (TestReport, error) {
 func (s *Service) testScope(ctx context.Context, scope Scope, r TestRequest, report *TestReport) error {
 	caller.Progress(ctx, "testing "+s.Title(scope))
 	run := &TestRun{TestRequest: r, Report: report, tallies: map[Case]*tally{}}
+	if r.Coverage != "" {
+		run.Covered = Coverage{}
+	}
 	if r.Failed {
 		run.Only = s.failing.in(scope)
 	}

@@ -21,7 +21,9 @@ import (
 )
 
 // debugFlags keep every variable and line, and the real paths of the sources.
-var debugFlags = []string{"-gcflags=all=-N -l", "-trimpath=false"}
+var debugFlags = []string{"-gcflags=all=-N -l", realPaths}
+
+const realPaths = "-trimpath=false"
 
 // Programs finds main packages by folder, import path or name; or takes a file or an executable.
 func (e *Ecosystem) Programs(ctx context.Context, scopes []project.Scope, r project.LaunchRequest) ([]project.Candidate, error) {
@@ -247,7 +249,11 @@ func (e *Ecosystem) compile(ctx context.Context, dir, cwd string, r project.Laun
 		return project.Launch{}, err
 	}
 	binary := filepath.Join(r.Scratch, filepath.Base(dir)+executableSuffix())
-	spec, err := e.command(ctx, dir, slices.Concat(verb, debugFlags, r.BuildArgs, []string{"-o", binary}, targets)...)
+	flags := debugFlags
+	if r.Plain {
+		flags = []string{realPaths}
+	}
+	spec, err := e.command(ctx, dir, slices.Concat(verb, flags, r.BuildArgs, []string{"-o", binary}, targets)...)
 	if err != nil {
 		return project.Launch{}, err
 	}

@@ -141,5 +141,5 @@ func (e *Ecosystem) modules(ctx context.Context, scopes []project.Scope, module 
 // launch starts the description of a run of code that lies in dir.
 func (e *Ecosystem) launch(ctx context.Context, dir, cwd string) (project.Launch, error) {
 	python, err := e.Backends.Toolchain(ctx, e.Language(), dir)
-	return project.Launch{Language: e.Language(), Toolchain: python, Dir: cwd, Env: e.environment(ctx)}, err
+	return project.Launch{Language: e.Language(), Toolchain: python, Runner: []string{python}, Dir: cwd, Env: e.environment(ctx)}, err
 }

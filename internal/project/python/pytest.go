@@ -62,7 +62,8 @@ func (e *Ecosystem) pytestLaunch(ctx context.Context, root, cwd, scratch string)
 		return project.Launch{}, err
 	}
 	return project.Launch{
-		Language: e.Language(), Toolchain: found.Path, Program: filepath.Join(dir, "run_pytest.py"), Dir: cwd, Env: e.environment(ctx),
+		Language: e.Language(), Toolchain: found.Path, Runner: []string{found.Path},
+		Program: filepath.Join(dir, "run_pytest.py"), Dir: cwd, Env: e.environment(ctx),
 		// With the cache turned off, a project whose settings name --lf, or whose tests use the
 		// cache fixture, could not run.
 		Args: []string{found.Library, "-o", "cache_dir=" + filepath.Join(e.StateDir, "pytest-cache", home.Key(root)), "--color=no"},
