@@ -1,5 +1,12 @@
 package project
 
+import (
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
 // Coverage says, for each file by its absolute path, which of the lines that hold code have run.
 type Coverage map[string]map[int]bool
 
@@ -9,4 +16,64 @@ func (c Coverage) Add(path string, line int, ran bool) {
 		c[path] = map[int]bool{}
 	}
 	c[path][line] = c[path][line] || ran
+}
+
+// ReadLCOV adds an LCOV tracefile, whose relative paths start at dir.
+func (c Coverage) ReadLCOV(content, dir string) error {
+	var file string
+	for line := range strings.Lines(content) {
+		switch key, value, _ := strings.Cut(strings.TrimSpace(line), ":"); key {
+		case "SF":
+			file = From(dir, value)
+		case "DA":
+			fields := strings.Split(value, ",")
+			number, err := strconv.Atoi(fields[0])
+			if err != nil || len(fields) < 2 || file == "" {
+				return fmt.Errorf("%.60q is no line of an LCOV record", line)
+			}
+			c.Add(file, number, fields[1] != "0")
+		}
+	}
+	return nil
+}
+
+// ReadCobertura adds a Cobertura report. A relative path starts at one of its sources, or at dir.
+func (c Coverage) ReadCobertura(content, dir string) error {
+	var report struct {
+		Sources []string `xml:"sources>source"`
+		Classes []struct {
+			File  string `xml:"filename,attr"`
+			Lines []struct {
+				Number int    `xml:"number,attr"`
+				Hits   string `xml:"hits,attr"`
+			} `xml:"lines>line"`
+		} `xml:"packages>package>classes>class"`
+	}
+	if XMLRoot(content) != "coverage" {
+		return ErrUnsupported
+	}
+	if err := XMLDecoder(content).Decode(&report); err != nil {
+		return err
+	}
+	for _, class := range report.Classes {
+		file := From(dir, class.File)
+		for _, source := range report.Sources {
+			if path := From(From(dir, strings.TrimSpace(source)), class.File); IsFile(path) {
+				file = path
+				break
+			}
+		}
+		for _, line := range class.Lines {
+			c.Add(file, line.Number, line.Hits != "0")
+		}
+	}
+	return nil
+}
+
+// From gives the absolute form of a path in a project file or a report, which may have either slash.
+func From(dir, path string) string {
+	if path = filepath.FromSlash(strings.ReplaceAll(path, `\`, "/")); filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
 }

@@ -1,0 +1,49 @@
+package project
+
+import (
+	"encoding/xml"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
+)
+
+// XML forbids most control characters, but test runners copy a terminal's escape codes into it.
+var forbiddenInXML = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:\x1b|&#(?:27|x1[bB]);)\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:[0-8]|1[124-9]|2[0-9]|3[01]|x0?[0-8bBcCeEfF]|x1[[:xdigit:]]);`)
+})
+
+// XMLDecoder reads a tool's report from a file's text, as files.Load gives it. Its offsets are not
+// those of the text.
+func XMLDecoder(content string) *xml.Decoder {
+	d := xml.NewDecoder(strings.NewReader(forbiddenInXML().ReplaceAllString(content, "")))
+	d.CharsetReader = func(label string, rest io.Reader) (io.Reader, error) {
+		if utf8.ValidString(content) { // UTF-16 is decoded by now, though the declaration still names it
+			return rest, nil
+		}
+		encoding, err := htmlindex.Get(label)
+		if err != nil {
+			return nil, err
+		}
+		return encoding.NewDecoder().Reader(rest), nil
+	}
+	return d
+}
+
+// XMLRoot gives the name of a document's first element, or "" if the text is no XML.
+func XMLRoot(content string) string {
+	const prolog = 16 << 10
+	head := strings.ToValidUTF8(content[:min(len(content), prolog)], "")
+	for d := XMLDecoder(head); ; {
+		token, err := d.Token()
+		if err != nil {
+			return ""
+		}
+		if start, ok := token.(xml.StartElement); ok {
+			return start.Name.Local
+		}
+	}
+}
