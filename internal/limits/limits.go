@@ -74,3 +74,9 @@ const (
 	TraceRows      = 5000             // after which a trace stops its program, unless limit says otherwise
 	MaxTraceRows   = 50000
 )
+
+// Bounds on the XAML binding errors of one program.
+const (
+	BindingGroups = 500     // failing bindings that are described; the errors of the rest are counted
+	BindingLine   = 8 << 10 // the part of a line that is read
+)
