@@ -32,6 +32,9 @@ type Installer struct {
 	Env   []string `toml:"env"`
 	// Modules has patterns for the folder under {dir} where it leaves Python modules.
 	Modules []string `toml:"modules"`
+	// Fixed says that it writes the path of {dir}/env into executables, which therefore cannot be
+	// moved. They stay beside the pinned copy's folder, which is empty and only says that they are whole.
+	Fixed bool `toml:"fixed"`
 	// Places has arguments that make it print where the user's own installs go, and Variables names
 	// those that change the answer.
 	Places    []string `toml:"places"`
@@ -39,6 +42,7 @@ type Installer struct {
 }
 
 const (
+	fixedSuffix   = ".files"
 	lockPoll      = 200 * time.Millisecond
 	installReport = 10 * time.Second
 )
@@ -49,7 +53,7 @@ func (f *Finder) Ensure(ctx context.Context, dir string, names ...string) error 
 	var failures []error
 	for _, name := range names {
 		_, err := f.Find(ctx, name, dir)
-		if _, missing := errors.AsType[*MissingError](err); missing {
+		if missing, ok := errors.AsType[*MissingError](err); ok && missing.Installable {
 			err = f.install(ctx, name, dir)
 		}
 		if ctx.Err() != nil {
@@ -79,9 +83,13 @@ func (f *Finder) install(ctx context.Context, name, dir string) error {
 		return nil
 	}
 
-	p, stage := f.Table().Program[name], pinned+".partial"
-	defer os.RemoveAll(stage)
-	values := []string{"{dir}", stage, "{version}", p.Version}
+	// A path that is written into executables must not lead through a link that may go.
+	backends, err := filepath.EvalSymlinks(f.Home.Backends())
+	if err != nil {
+		return err
+	}
+	p, pinned := f.Table().Program[name], filepath.Join(backends, filepath.Base(pinned))
+	values := []string{"{version}", p.Version}
 	if p.Module != "" {
 		python, err := f.interpreter(ctx, p, dir)
 		if err != nil {
@@ -89,16 +97,20 @@ func (f *Finder) install(ctx context.Context, name, dir string) error {
 		}
 		values = append(values, "{toolchain}", python.path, "{python}", fmt.Sprintf("%d.%d", python.major, python.minor))
 	}
-	attempts, absent := f.attempts(ctx, p, strings.NewReplacer(values...))
+	attempts, absent := f.attempts(ctx, p, pinned, values)
 	if len(attempts) == 0 {
-		return fmt.Errorf("cannot install %s: that takes %s, which is not on PATH", name, strings.Join(absent, " or "))
+		return errors.New(strings.TrimSuffix(fmt.Sprintf("cannot install %s: that takes %s, which is not on PATH. %s", name, strings.Join(absent, " or "), p.Hint), ". "))
+	}
+	if err := os.RemoveAll(pinned); err != nil {
+		return err
 	}
 	var report strings.Builder
 	for _, a := range attempts {
-		whole, err := a.run(ctx, name, p, stage)
+		err := a.run(ctx, name, p, pinned)
 		if err == nil {
-			return errors.Join(os.RemoveAll(pinned), os.Rename(whole, pinned))
+			return nil
 		}
+		_ = os.RemoveAll(a.stage) // the next install clears what is left
 		if ctx.Err() != nil {
 			return err
 		}
@@ -116,20 +128,27 @@ type attempt struct {
 	command []string
 	env     caller.Env
 	modules []string
+	stage   string // what {dir} stands for
+	fixed   bool
 }
 
 // attempts lists what can be tried on this machine, and the tools that are absent from it.
-func (f *Finder) attempts(ctx context.Context, p *Program, values *strings.Replacer) (list []attempt, absent []string) {
-	fill := func(words []string) []string {
-		filled := make([]string, len(words))
-		for i, word := range words {
-			filled[i] = values.Replace(word)
-		}
-		return filled
-	}
+func (f *Finder) attempts(ctx context.Context, p *Program, pinned string, values []string) (list []attempt, absent []string) {
 	env := caller.From(ctx).Env
 	for _, recipe := range p.Install {
 		installer := f.Table().Installer[recipe.With]
+		stage, fixed := pinned+".partial", installer.Fixed && p.Module == ""
+		if fixed {
+			stage = pinned + fixedSuffix
+		}
+		replacer := strings.NewReplacer(append([]string{"{dir}", stage}, values...)...)
+		fill := func(words []string) []string {
+			filled := make([]string, len(words))
+			for i, word := range words {
+				filled[i] = replacer.Replace(word)
+			}
+			return filled
+		}
 		for _, tool := range fill(installer.Tools) {
 			label := tool
 			if filepath.IsAbs(tool) {
@@ -137,7 +156,7 @@ func (f *Finder) attempts(ctx context.Context, p *Program, values *strings.Repla
 			}
 			if path, ok := lookOn(tool, env); ok {
 				command := slices.Concat([]string{path}, fill(installer.Args), fill(recipe.Packages))
-				list = append(list, attempt{label, command, env.With(fill(installer.Env)...), installer.Modules})
+				list = append(list, attempt{label, command, env.With(fill(installer.Env)...), installer.Modules, stage, fixed})
 			} else if !slices.Contains(absent, label) {
 				absent = append(absent, label)
 			}
@@ -146,38 +165,46 @@ func (f *Finder) attempts(ctx context.Context, p *Program, values *strings.Repla
 	return list, absent
 }
 
-// run installs into stage, and gives the folder that is to become the pinned copy.
-func (a attempt) run(ctx context.Context, name string, p *Program, stage string) (string, error) {
-	if err := errors.Join(os.RemoveAll(stage), os.Mkdir(stage, 0o755)); err != nil {
-		return "", err
+// run installs into the attempt's stage, and makes the result the pinned copy.
+func (a attempt) run(ctx context.Context, name string, p *Program, pinned string) error {
+	if err := errors.Join(os.RemoveAll(a.stage), os.Mkdir(a.stage, 0o755)); err != nil {
+		return err
 	}
 	doing := fmt.Sprintf("installing %s %s with %s", name, p.Version, a.label)
 	caller.Progress(ctx, doing)
-	child, err := proc.Start(proc.Spec{Command: a.command, Dir: stage, Env: a.env})
+	child, err := proc.Start(proc.Spec{Command: a.command, Dir: a.stage, Env: a.env})
 	if err != nil {
-		return "", err
+		return err
 	}
 	if err := watch(ctx, child, doing); err != nil {
-		return "", err
+		return err
 	}
-	if exit := child.Exit(); exit.Code != 0 {
-		return "", fmt.Errorf("it %s\n%s", exit, child.Log.Tail(4))
+	switch exit := child.Exit(); {
+	case exit.Code != 0:
+		return fmt.Errorf("it %s\n%s", exit, child.Log.Tail(4))
+	case p.Module != "":
+		return a.keepModule(p, pinned)
+	case p.copiesIn(binFolders(a.stage, filepath.Join(a.stage, "env"))) == nil:
+		return fmt.Errorf("it left no executable %s", p.Binary)
+	case a.fixed:
+		return os.Mkdir(pinned, 0o755)
 	}
-	if p.Module == "" {
-		if _, ok := lookIn(p.Binary, stage); !ok {
-			return "", fmt.Errorf("it left no executable %s", p.Binary)
-		}
-		return stage, nil
-	}
+	return os.Rename(a.stage, pinned)
+}
+
+func (a attempt) keepModule(p *Program, pinned string) error {
 	var folders []string
 	for _, pattern := range a.modules {
-		matches, _ := fs.Glob(os.DirFS(stage), pattern)
+		matches, _ := fs.Glob(os.DirFS(a.stage), pattern)
 		for _, match := range matches {
-			folders = append(folders, filepath.Join(stage, match))
+			folders = append(folders, filepath.Join(a.stage, match))
 		}
 	}
-	whole := filepath.Join(stage, "whole")
-	return whole, p.gather(folders, filepath.Join(whole, libraryFolder))
+	whole := filepath.Join(a.stage, "whole")
+	if err := p.gather(folders, filepath.Join(whole, libraryFolder)); err != nil {
+		return err
+	}
+	return errors.Join(os.Rename(whole, pinned), os.RemoveAll(a.stage))
 }
 
 // watch waits for an installer, which can be silent for minutes, and says now and then that it lives.

@@ -137,18 +137,13 @@ func TestTheProjectsOwnModuleComesFirst(t *testing.T) {
 	}
 }
 
-func TestEveryRecipeHasAnInstaller(t *testing.T) {
-	table := Builtin()
-	for _, l := range table.Languages() {
-		for _, name := range l.Needs {
-			if p := table.Program[name]; p == nil || len(p.Install) == 0 {
-				t.Fatalf("%s cannot be installed", name)
-			}
-			for _, recipe := range table.Program[name].Install {
-				if table.Installer[recipe.With] == nil {
-					t.Errorf("%s names the unknown installer %s", name, recipe.With)
-				}
-			}
+func TestEveryProgramSaysHowToGetIt(t *testing.T) {
+	for name, p := range Builtin().Program {
+		if p.Install == nil && p.Hint == "" && p.Command == nil {
+			t.Errorf("%s has no recipe and no hint", name)
+		}
+		if p.OptionalFor != nil && p.Purpose == "" {
+			t.Errorf("%s is optional, and does not say what for", name)
 		}
 	}
 }

@@ -68,7 +68,7 @@ func (f *Finder) findModule(ctx context.Context, name, dir string) (Found, error
 	case p.isIn(library):
 		return Found{Path: python.path, Library: library}, nil
 	}
-	return Found{}, &MissingError{name}
+	return Found{}, &MissingError{Name: name, Installable: true}
 }
 
 func (p *Program) isIn(folder string) bool {

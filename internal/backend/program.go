@@ -1,10 +1,12 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,18 +17,57 @@ import (
 	"github.com/vise-ide/vise/internal/proc"
 )
 
-// Program is a back end that Vise can install: an executable, or a Python module.
+// Program is a back end that Vise finds, and installs where it can: an executable, or a Python module.
 type Program struct {
 	Version string   `toml:"version"` // the pinned one
 	Install []Recipe `toml:"install"` // tried in turn
+	Hint    string   `toml:"hint"`    // a sentence on how a person gets it
+	// OptionalFor names the languages that can do without it, and Purpose says what it adds to them.
+	OptionalFor []string `toml:"optional_for"`
+	Purpose     string   `toml:"purpose"`
 
-	Binary  string `toml:"binary"`  // the name of its executable
-	Runtime string `toml:"runtime"` // a program that the executable needs on PATH
+	// Command is an executable and its first arguments. With it, nothing else is searched for or
+	// installed. A relative path starts at the workspace, and {vise} is Vise's own binary.
+	Command []string `toml:"command"`
+
+	Binary  string   `toml:"binary"`  // the name of its executable; by default, that of the row
+	Aliases []string `toml:"aliases"` // other names, in turn; a final * is a version number, the highest first
+	Local   []string `toml:"local"`   // folders, in a project or above it, whose copy comes before all others
+	Runtime string   `toml:"runtime"` // a program that the executable needs on PATH
+	// Check is arguments with which a copy must succeed, and print a match for Prints, or be passed over.
+	Check  []string `toml:"check"`
+	Prints string   `toml:"prints"`
+	// RealPath says that it finds its other parts only if it is not started through a link.
+	RealPath bool `toml:"real_path"`
+	// CondaEnv is what a copy in the conda environment {prefix} needs set. Its folder then leads PATH, too.
+	CondaEnv []string `toml:"conda_env"`
 
 	Module   string   `toml:"module"`   // the name by which it is imported
 	Language string   `toml:"language"` // whose toolchain imports it
 	Oldest   []int    `toml:"oldest"`   // the oldest Python that can run the pinned version
 	Imports  []string `toml:"imports"`  // the other modules that the pinned copy holds
+}
+
+func (p *Program) complete(name string, t *Table) error {
+	p.Binary = cmp.Or(p.Binary, name)
+	for _, recipe := range p.Install {
+		if t.Installer[recipe.With] == nil {
+			return fmt.Errorf("there is no installer %q", recipe.With)
+		}
+	}
+	if p.Module != "" && t.Language[p.Language] == nil {
+		return fmt.Errorf("there is no language %q to import its module", p.Language)
+	}
+	_, err := regexp.Compile(p.Prints)
+	return err
+}
+
+// ProgramNamed gives a program's row. A name that has none stands for the executable of that name.
+func (t *Table) ProgramNamed(name string) *Program {
+	if p := t.Program[name]; p != nil {
+		return p
+	}
+	return &Program{Command: []string{name}}
 }
 
 // Finder finds back ends for one workspace, by the environment of each call's own client.
@@ -36,6 +77,7 @@ type Finder struct {
 
 	table   atomic.Pointer[Table]
 	answers sync.Map // what ask has learnt
+	faults  sync.Map // what check has learnt
 }
 
 // Table gives the rows that are in force: the built-in ones, unless Use has given others.
@@ -57,63 +99,80 @@ type Found struct {
 	// the module it holds only the row's Imports. Where there are any, it belongs at the end of
 	// sys.path and not in PYTHONPATH, so that the project's own versions of them come first.
 	Library string
+	// Args come before all other arguments.
+	Args []string
+	// Own says that the copy is the project's.
+	Own bool
+
+	env    []string
+	folder string // to lead PATH
 }
 
-// MissingError says that a back end is not installed.
-type MissingError struct{ Name string }
+// Command gives the words that start it with some arguments.
+func (f Found) Command(args ...string) []string { return slices.Concat([]string{f.Path}, f.Args, args) }
+
+// Environ gives env with what the program needs besides.
+func (f Found) Environ(env caller.Env) caller.Env {
+	if f.folder != "" {
+		env = leadPath(env, f.folder)
+	}
+	return env.With(f.env...)
+}
+
+func leadPath(env caller.Env, folder string) caller.Env {
+	return env.With("PATH=" + folder + string(filepath.ListSeparator) + env.Get("PATH"))
+}
+
+// MissingError says that no working copy of a back end is installed.
+type MissingError struct {
+	Name        string
+	Installable bool     // by Vise
+	Hint        string   // how a person gets it
+	Unfit       []string // the copies that were passed over, each with the reason
+}
 
 func (e *MissingError) Error() string {
-	return fmt.Sprintf("%s is not installed. To install it, run: vise doctor --install", e.Name)
+	said := []string{e.Name + " is not installed"}
+	if e.Unfit != nil {
+		said[0] = e.Name + " is unavailable: " + strings.Join(e.Unfit, "; ")
+	}
+	if e.Installable {
+		said = append(said, "To install it, run: vise doctor --install")
+	} else if e.Hint != "" {
+		said = append(said, e.Hint)
+	}
+	return strings.Join(said, ". ")
 }
 
-// Find finds a program for the project in dir. An executable is the pinned copy, else the one on
-// the caller's PATH, else the one where its installer puts programs. A module is the project's
-// own, else the pinned copy. Only folders are remembered, never what is in them, so a repeat
-// starts no process and still sees a later install.
+// Find finds a program for the project in dir. Only folders and verdicts on files are remembered,
+// never what is in a folder, so a repeat starts no process and still sees a later install.
 func (f *Finder) Find(ctx context.Context, name, dir string) (Found, error) {
-	p := f.Table().Program[name]
-	if p.Module != "" {
+	switch p := f.Table().ProgramNamed(name); {
+	case len(p.Command) > 0:
+		return f.findCommand(ctx, name, p.Command)
+	case p.Module != "":
 		return f.findModule(ctx, name, dir)
 	}
-	env := caller.From(ctx).Env
-	path, ok := lookIn(p.Binary, f.pinned(name))
-	if !ok {
-		path, ok = lookOn(p.Binary, env)
-	}
-	if !ok {
-		path, ok = lookIn(p.Binary, f.places(ctx, p)...)
-	}
-	if !ok {
-		return Found{}, &MissingError{name}
-	}
-	if p.Runtime != "" {
-		if _, ok := lookOn(p.Runtime, env); !ok {
-			return Found{}, fmt.Errorf("%s is unavailable: it runs on %s, which is not on the client's PATH", name, p.Runtime)
-		}
-	}
-	return Found{Path: path}, nil
+	return f.findExecutable(ctx, name, dir)
 }
 
 // pinned is the folder of a program's pinned copy. It exists only once the copy is whole.
 func (f *Finder) pinned(name string) string {
-	return filepath.Join(f.Home.Backends(), name+"-"+f.Table().Program[name].Version)
+	return filepath.Join(f.Home.Backends(), name+"-"+f.Table().ProgramNamed(name).Version)
+}
+
+// pinnedPrefixes lists the folders that may hold a whole pinned executable. See Installer.Fixed.
+func (f *Finder) pinnedPrefixes(name string) []string {
+	pinned := f.pinned(name)
+	if !exists(pinned) {
+		return nil
+	}
+	return []string{pinned, filepath.Join(pinned+fixedSuffix, "env")}
 }
 
 func lookOn(binary string, env caller.Env) (string, bool) {
 	path, err := proc.LookPath(binary, env)
 	return path, err == nil
-}
-
-// lookIn finds an executable in the bin folder of a prefix, or in the prefix itself.
-func lookIn(binary string, prefixes ...string) (string, bool) {
-	for _, prefix := range prefixes {
-		for _, dir := range []string{filepath.Join(prefix, "bin"), prefix} {
-			if path, err := proc.LookPath(filepath.Join(dir, binary), nil); err == nil {
-				return path, true
-			}
-		}
-	}
-	return "", false
 }
 
 // places lists the folders where a program's installers put what the user installs with them.

@@ -17,21 +17,37 @@ type Need struct {
 	Path    string // where it was found
 	Version string // the pinned version, if it is that copy that was found
 	Err     error  // why it cannot be used
+	// Optional says what it adds, if the language can do without it.
+	Optional string
 }
 
 // Survey finds a language's toolchain and then each of its back ends, for the project in dir.
 func (f *Finder) Survey(ctx context.Context, l *Language, dir string) []Need {
 	path, err := f.Toolchain(ctx, l, dir)
 	needs := []Need{{Name: l.Toolchain.Names[0], Path: path, Err: err}}
-	for _, name := range l.Needs {
+	for _, name := range f.Table().ProgramsOf(l) {
 		found, err := f.Find(ctx, name, dir)
-		need := Need{Name: name, Path: cmp.Or(found.Library, found.Path), Err: err}
-		if err == nil && roots.Within(f.pinned(name), need.Path) {
-			need.Version = f.Table().Program[name].Version
+		p, need := f.Table().ProgramNamed(name), Need{Name: name, Path: cmp.Or(found.Library, found.Path), Err: err}
+		if err == nil && slices.ContainsFunc(f.pinnedPrefixes(name), func(prefix string) bool { return roots.Within(prefix, need.Path) }) {
+			need.Version = p.Version
+		}
+		if !slices.Contains(l.Needs, name) {
+			need.Optional = p.Purpose
 		}
 		needs = append(needs, need)
 	}
 	return needs
+}
+
+// ProgramsOf lists the programs that a language needs, and then its optional ones.
+func (t *Table) ProgramsOf(l *Language) []string {
+	names := slices.Clone(l.Needs)
+	for _, name := range slices.Sorted(maps.Keys(t.Program)) {
+		if slices.Contains(t.Program[name].OptionalFor, l.Name) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Named gives the languages with these names, in any letter case.

@@ -19,6 +19,8 @@ type Toolchain struct {
 	Environments []string `toml:"environments"` // folders in a project that hold its own copy
 	Variables    []string `toml:"variables"`    // variables that name such a folder
 	Libraries    []string `toml:"libraries"`    // arguments that make it print its source folders, one a line
+	// Root is the variable by which the programs that it builds find its folder. It is looked in after PATH.
+	Root string `toml:"root"`
 
 	// Settings are the variables that change what code means. Clients that differ in one get a
 	// language server each.
@@ -34,12 +36,9 @@ type Toolchain struct {
 func (f *Finder) Toolchain(ctx context.Context, l *Language, dir string) (string, error) {
 	env := caller.From(ctx).Env
 	var prefixes, search []string
-	for ; roots.Within(f.Workspace, dir); dir = filepath.Dir(dir) {
+	for _, folder := range f.upwards(dir) {
 		for _, name := range l.Toolchain.Environments {
-			prefixes = append(prefixes, filepath.Join(dir, name))
-		}
-		if dir == f.Workspace {
-			break
+			prefixes = append(prefixes, filepath.Join(folder, name))
 		}
 	}
 	for _, name := range l.Toolchain.Variables {
@@ -50,7 +49,7 @@ func (f *Finder) Toolchain(ctx context.Context, l *Language, dir string) (string
 	for _, prefix := range prefixes {
 		search = append(search, filepath.Join(prefix, "bin"), filepath.Join(prefix, "Scripts"), prefix)
 	}
-	for _, folder := range append(search, filepath.SplitList(env.Get("PATH"))...) {
+	for _, folder := range slices.Concat(search, filepath.SplitList(env.Get("PATH")), []string{env.Get(l.Toolchain.Root)}) {
 		for _, name := range l.Toolchain.Names {
 			if path, err := proc.LookPath(name, caller.Env{"PATH=" + folder}); err == nil {
 				return path, nil
@@ -59,6 +58,27 @@ func (f *Finder) Toolchain(ctx context.Context, l *Language, dir string) (string
 	}
 	return "", fmt.Errorf("%s is unavailable: %s is not on the client's PATH. A person can install it from %s",
 		l.Title, l.Toolchain.Names[0], l.Toolchain.From)
+}
+
+// upwards lists dir and the folders above it, as far as the workspace.
+func (f *Finder) upwards(dir string) []string {
+	var dirs []string
+	for ; roots.Within(f.Workspace, dir); dir = filepath.Dir(dir) {
+		if dirs = append(dirs, dir); dir == f.Workspace {
+			break
+		}
+	}
+	return dirs
+}
+
+// Environ gives env as a program needs it that starts the toolchain at path, or was built by it.
+func (t *Toolchain) Environ(env caller.Env, path string) caller.Env {
+	env = leadPath(env, filepath.Dir(path))
+	// A link to a program of another name leads to a version manager, and not to the toolchain's folder.
+	if resolved, err := filepath.EvalSymlinks(path); t.Root != "" && err == nil && filepath.Base(resolved) == filepath.Base(path) && env.Get(t.Root) == "" {
+		env = env.With(t.Root + "=" + filepath.Dir(resolved))
+	}
+	return env
 }
 
 // Libraries lists the folders where the toolchain for code in dir keeps its own sources and those

@@ -32,7 +32,7 @@ type Caller struct {
 
 // Local describes this process as a caller: its environment, and its ALLOWED_DIRECTORIES.
 func Local(id string, allow ...Effect) Caller {
-	c := Caller{ID: id, Allow: allow, Env: os.Environ()}
+	c := Caller{ID: id, Allow: allow, Env: Env(os.Environ()).restored()}
 	for dir := range strings.SplitSeq(c.Env.Get("ALLOWED_DIRECTORIES"), ",") {
 		if dir = strings.TrimSpace(dir); dir != "" {
 			c.Roots = append(c.Roots, dir)

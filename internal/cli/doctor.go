@@ -53,7 +53,7 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	case err != nil:
 		return err
 	case len(missing) == 0:
-		fmt.Println("Nothing is missing.")
+		fmt.Println("Nothing that is needed is missing.")
 		return nil
 	case installable:
 		fmt.Printf("Missing: %s. To install the back ends, run: %s\n", strings.Join(missing, ", "), strings.Join(install, " "))
@@ -70,9 +70,12 @@ func printNeeds(root string, all []project.Needs) (missing []string, installable
 	for _, needs := range all {
 		fmt.Fprintf(table, "%s (%s)\n", needs.Language.Title, text.Some(needs.Projects, 5))
 		for _, need := range needs.Programs {
-			_, absent := errors.AsType[*backend.MissingError](need.Err)
+			absent, _ := errors.AsType[*backend.MissingError](need.Err)
 			switch {
-			case absent:
+			case need.Err != nil && need.Optional != "":
+				fmt.Fprintf(table, "  %s\toptional, for %s: %v\n", need.Name, need.Optional, need.Err)
+				continue
+			case absent != nil && absent.Installable && absent.Unfit == nil:
 				fmt.Fprintf(table, "  %s\tMISSING\n", need.Name)
 			case need.Err != nil:
 				fmt.Fprintf(table, "  %s\tMISSING: %v\n", need.Name, need.Err)
@@ -81,7 +84,7 @@ func printNeeds(root string, all []project.Needs) (missing []string, installable
 			default:
 				fmt.Fprintf(table, "  %s\t%s\n", need.Name, need.Path)
 			}
-			if installable = installable || absent; need.Err != nil && !slices.Contains(missing, need.Name) {
+			if installable = installable || absent != nil && absent.Installable; need.Err != nil && !slices.Contains(missing, need.Name) {
 				missing = append(missing, need.Name)
 			}
 		}

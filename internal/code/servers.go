@@ -94,8 +94,8 @@ func (s *Service) acquire(ctx context.Context, p project) (*server, error) {
 			fresh.libraries[dir] = modified(dir)
 		}
 	}
-	path := "PATH=" + filepath.Dir(toolchain) + string(filepath.ListSeparator) + env.Get("PATH")
-	err = fresh.start(proc.Spec{Command: append([]string{program.Path}, row.Args...), Dir: p.dir, Env: env.With(path), Pipes: true}, toolchain)
+	env = program.Environ(p.lang.Toolchain.Environ(env, toolchain))
+	err = fresh.start(proc.Spec{Command: program.Command(row.Args...), Dir: p.dir, Env: env, Pipes: true}, toolchain)
 	if err != nil {
 		fresh.stop()
 		return nil, err

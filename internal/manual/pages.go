@@ -99,7 +99,7 @@ func Languages(table *backend.Table) string {
 			{"Debugger", l.Adapter},
 		})
 		rows := [][]string{{"Program", "Pinned version", "Installed with"}}
-		for _, name := range l.Needs {
+		for _, name := range table.ProgramsOf(l) {
 			var installers []string
 			for _, recipe := range table.Program[name].Install {
 				installers = append(installers, recipe.With)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/caller"
 )
 
 // Needs is what the tools use for some projects of one language.
@@ -35,9 +36,14 @@ func (s *Service) Needs(ctx context.Context, names []string, install bool) ([]Ne
 		tried := map[string]bool{} // a failed install is not repeated for each project
 		for _, dir := range dirs {
 			for _, need := range s.Backends.Survey(ctx, l, dir) {
-				if _, missing := errors.AsType[*backend.MissingError](need.Err); missing && install && !tried[need.Name] {
-					tried[need.Name] = true
-					failures = append(failures, s.Backends.Ensure(ctx, dir, need.Name))
+				if missing, ok := errors.AsType[*backend.MissingError](need.Err); !ok || !missing.Installable || !install || tried[need.Name] {
+					continue
+				}
+				tried[need.Name] = true
+				if err := s.Backends.Ensure(ctx, dir, need.Name); need.Optional == "" {
+					failures = append(failures, err)
+				} else if err != nil {
+					caller.Progress(ctx, err.Error())
 				}
 			}
 			all = addNeeds(all, Needs{l, []string{s.Shown(dir)}, s.Backends.Survey(ctx, l, dir)})
