@@ -4,6 +4,7 @@ package caller
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"runtime"
 	"slices"
@@ -68,6 +69,16 @@ func (e Env) Get(key string) string {
 		}
 	}
 	return ""
+}
+
+// Check refuses an entry of a call's env argument that is not KEY=value.
+func (e Env) Check() error {
+	for _, entry := range e {
+		if key, _, ok := strings.Cut(entry, "="); !ok || key == "" || strings.ContainsRune(entry, 0) {
+			return fmt.Errorf("each item of env must be KEY=value, not %.60q", entry)
+		}
+	}
+	return nil
 }
 
 // With gives a copy in which the given KEY=value entries take precedence.

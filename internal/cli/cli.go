@@ -27,6 +27,7 @@ type commands struct {
 	Ps      psCommand      `cmd:"" help:"List the running workspace servers."`
 	Stop    stopCommand    `cmd:"" help:"End this workspace's server and all that it runs."`
 	Doctor  doctorCommand  `cmd:"" help:"Say which back ends this workspace needs, and install those that are missing."`
+	Trust   trustCommand   `cmd:"" help:"Let Vise run the commands in this workspace's vise.toml, as it stands."`
 	Demo    demoCommand    `cmd:"" help:"Find and fix a bug in a copy of a sample, as an MCP client."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }

@@ -52,6 +52,9 @@ const (
 // passes word of what is going on to progress, which may be nil, and never from another goroutine.
 func (d *Dispatcher) Call(ctx context.Context, req Request, progress func(string)) Response {
 	began := time.Now()
+	if ignored := d.Workspace.Config.Notice(req.Caller.ID); req.Tool != "status" { // which says it anyway
+		req.Notice = strings.TrimSpace(req.Notice + "\n" + ignored)
+	}
 	result, budget, err := d.call(caller.With(ctx, req.Caller), req, progress)
 	response := Respond(req, budget, result, err)
 	slog.Info("call", "tool", text.Clip(req.Tool, 60), "client", req.Caller.ID, "failed", response.IsError,

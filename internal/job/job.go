@@ -18,9 +18,13 @@ var ErrStopped = errors.New("it was stopped")
 
 // Spec describes a job.
 type Spec struct {
-	Kind   string        // "job" or "session"; each kind is numbered by itself
+	Kind   string        // "job", "program" or "session"; each kind is numbered by itself
 	Title  string        // what it does, such as "test ./cart"
 	Effect caller.Effect // the permission that started it, which is all that stopping it needs
+	// Request is what its owner needs to start it again.
+	Request any
+	// Replaces is the id of an ended job whose place it takes, or "".
+	Replaces string
 }
 
 // Job is one piece of long work. Its goroutine ends when the work returns; Stop and
@@ -40,6 +44,17 @@ type Job struct {
 
 	mu   sync.Mutex
 	seen map[string]int64 // by client: the offset up to which it has read the log
+}
+
+func newJob(spec Spec) *Job {
+	return &Job{Spec: spec, Log: new(proc.Buffer), Started: time.Now(), done: make(chan struct{}), seen: map[string]int64{}}
+}
+
+// Idle makes a job that is only a log, named by its kind and title. It is in no registry and never ends.
+func Idle(spec Spec) *Job {
+	j := newJob(spec)
+	j.ID = spec.Kind + " " + spec.Title
+	return j
 }
 
 // Done is closed when the work has returned.
@@ -79,6 +94,15 @@ func (j *Job) OpenTerminal() (*proc.Terminal, error) {
 
 // Terminal gives the job's latest terminal, or nil.
 func (j *Job) Terminal() *proc.Terminal { return j.terminal.Load() }
+
+// Clear empties the log and the screen.
+func (j *Job) Clear() {
+	if t := j.Terminal(); t != nil {
+		t.Sync()
+		t.Clear()
+	}
+	j.Log.Clear()
+}
 
 // Seen is the offset up to which the caller has read the log.
 func (j *Job) Seen(ctx context.Context) int64 {

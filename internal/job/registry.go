@@ -9,10 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/vise-ide/vise/internal/limits"
-	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/text"
 )
 
@@ -27,7 +25,7 @@ type Registry struct {
 // Start runs work as a job. Its context keeps the values of ctx, the caller among them, but ends
 // only when the job is stopped.
 func (r *Registry) Start(ctx context.Context, spec Spec, work func(context.Context) (any, error)) *Job {
-	j := &Job{Spec: spec, Log: new(proc.Buffer), Started: time.Now(), done: make(chan struct{}), seen: map[string]int64{}}
+	j := newJob(spec)
 	ctx, j.cancel = context.WithCancelCause(context.WithValue(context.WithoutCancel(ctx), jobKey{}, j))
 	r.add(j)
 	go func() {
@@ -56,8 +54,13 @@ func (r *Registry) add(j *Job) {
 	if r.closed {
 		j.cancel(ErrStopped)
 	}
-	r.counts[j.Kind]++
-	j.ID = fmt.Sprintf("%s %d", j.Kind, r.counts[j.Kind])
+	// If two calls replace one job at once, the second finds it running, and takes a new id.
+	if at := slices.IndexFunc(r.jobs, func(old *Job) bool { return old.ID == j.Replaces && !old.Running() }); at >= 0 {
+		j.ID, r.jobs = j.Replaces, slices.Delete(r.jobs, at, at+1)
+	} else {
+		r.counts[j.Kind]++
+		j.ID = fmt.Sprintf("%s %d", j.Kind, r.counts[j.Kind])
+	}
 	finished := 0
 	for i, old := range slices.Backward(r.jobs) {
 		if !old.Running() {

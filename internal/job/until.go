@@ -67,26 +67,34 @@ func (j *Job) AwaitUntil(ctx context.Context, u Until, from int64) bool {
 	return true
 }
 
-// Settle waits for a program to respond: until its log has grown past an offset and then been quiet
-// for a moment. It gives up after patience, since a program need not print, and need not stop.
-func (j *Job) Settle(ctx context.Context, from int64, patience time.Duration) {
-	const moment = 300 * time.Millisecond
+// Respond waits for until, and reports whether it came. With none, it waits until the program has
+// neither printed nor computed for a moment, and gives up after patience.
+func (j *Job) Respond(ctx context.Context, until Until, from int64, patience time.Duration) bool {
+	if until.Given() {
+		return j.AwaitUntil(ctx, until, from)
+	}
+	j.settle(ctx, from, patience)
+	return false
+}
+
+func (j *Job) settle(ctx context.Context, from int64, patience time.Duration) {
+	const (
+		look   = 25 * time.Millisecond // nothing announces that a process has begun to wait
+		moment = 250 * time.Millisecond
+		silent = time.Second // in place of the moment, until it has printed something
+	)
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for {
-		changed := j.Log.Changed()
-		var quiet <-chan time.Time
-		if j.Log.End() > from {
-			quiet = time.After(moment)
-		}
+	for end, quiet := from, time.Duration(0); quiet < silent && (quiet < moment || end == from); quiet += look {
 		select {
-		case <-changed:
-		case <-quiet:
-			return
+		case <-time.After(look):
 		case <-j.done:
 			return
 		case <-ctx.Done():
 			return
+		}
+		if t := j.Terminal(); j.Log.End() > end || t != nil && t.Busy() {
+			end, quiet = j.Log.End(), 0
 		}
 	}
 }

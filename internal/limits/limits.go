@@ -57,6 +57,14 @@ const (
 	HTTPSession  = 24 * time.Hour // without a request, after which it is closed
 )
 
+// Bounds on consoles.
+const (
+	Programs  = 32 // that run at once
+	Panes     = 32
+	PaneName  = 100
+	TaskSteps = 100 // a task with those that it depends on
+)
+
 // Bounds on debugging.
 const (
 	Sessions       = 16

@@ -13,7 +13,8 @@ var lessons = []struct{ group, text string }{
 	{"code", "Instead of grep for a symbol, use navigate: exact references, callers and implementations, by name. " +
 		"read takes a symbol, or gives an outline, so you need not read whole files. " +
 		"edit changes several files at once and answers with the errors that it caused or cured anywhere, so no build is needed to check; changes undoes it."},
-	{"build", "test and build give each failure with its path:line, not a log. Work that outlasts a call goes on as a job; output waits for it."},
+	{"build", "test and build give each failure with its path:line, not a log. Work that outlasts a call goes on as a job; output waits for it. " +
+		"run starts a server or an interactive program on a terminal, and control types into it."},
 	{"debug", "Instead of adding print statements, call debug_trace: it runs a test or program once and returns a table of the values " +
 		"at a line or through a function. To look around at one moment, use debug_start with breakpoints, then debug_step and debug_inspect."},
 }

@@ -14,6 +14,7 @@ type Buffer struct {
 	mu      sync.Mutex
 	data    []byte // holds up to twice the limit, so that dropping old bytes costs O(1) a byte
 	end     int64
+	cleared int64 // what came before this offset is gone, and nobody misses it
 	changed chan struct{}
 }
 
@@ -38,9 +39,23 @@ func (b *Buffer) Write(p []byte) (int, error) {
 func (b *Buffer) Since(offset int64) (text string, end, dropped int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	wanted := max(b.end-offset, 0)
+	wanted := max(b.end-max(offset, b.cleared), 0)
 	kept := min(wanted, int64(len(b.data)), limits.LogSize)
 	return string(b.data[int64(len(b.data))-kept:]), b.end, wanted - kept
+}
+
+// Clear forgets all that has been written.
+func (b *Buffer) Clear() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.data, b.cleared = nil, b.end
+}
+
+// Start is the offset at which it was last cleared.
+func (b *Buffer) Start() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.cleared
 }
 
 // End is the offset after the newest byte.

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"bytes"
 	"errors"
 	"os"
 	"strconv"
@@ -50,10 +49,7 @@ func childrenOf(parent int) []int {
 		if err != nil {
 			continue
 		}
-		// The line is "pid (name) state ppid …", and the name may hold any character.
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-		if len(fields) > 1 && string(fields[1]) == strconv.Itoa(parent) {
+		if fields := stat("/proc/" + entry.Name()); len(fields) > 1 && string(fields[1]) == strconv.Itoa(parent) {
 			children = append(children, pid)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/vise-ide/vise/internal/limits"
 )
 
@@ -70,6 +72,28 @@ func (t *Terminal) Screen() Screen {
 		return *t.final
 	}
 	return t.screen.render()
+}
+
+// IsFull reports whether a full-screen program has taken the terminal over.
+func (t *Terminal) IsFull() bool {
+	t.Sync()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.final != nil {
+		return t.final.Full
+	}
+	return t.screen.emulator != nil && t.screen.emulator.IsAltScreen()
+}
+
+// Clear empties the screen, unless a full-screen program has drawn it.
+func (t *Terminal) Clear() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.final != nil {
+		t.final = &Screen{Columns: Columns, Rows: Rows, Lines: []string{}, CursorRow: 1, CursorColumn: 1}
+	} else if !t.screen.current().IsAltScreen() {
+		t.screen.write([]byte(ansi.EraseEntireScreen + ansi.CursorHomePosition))
+	}
 }
 
 // Type types text, in which a line break is Enter, and then presses keys.

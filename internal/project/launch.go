@@ -71,6 +71,11 @@ type Candidate struct {
 	Translate func(args []string) ([]string, error)
 }
 
+// NoProgramError says that no ecosystem knows the program that was named.
+type NoProgramError struct{ message string }
+
+func (e *NoProgramError) Error() string { return e.message }
+
 // BuildError says that a program or test did not build.
 type BuildError struct {
 	Problems []problems.Problem
@@ -168,9 +173,9 @@ func (s *Service) findProgram(ctx context.Context, r LaunchRequest) (Candidate, 
 		hint = "The programs are: " + text.Some(namesOf(mains), 20)
 	}
 	if exists {
-		return Candidate{}, fmt.Errorf("%s is not a program that Vise can start. %s", s.Shown(path), hint)
+		return Candidate{}, &NoProgramError{fmt.Sprintf("%s is not a program that Vise can start. %s", s.Shown(path), hint)}
 	}
-	return Candidate{}, fmt.Errorf("there is no program %.200q. %s", named, hint)
+	return Candidate{}, &NoProgramError{fmt.Sprintf("there is no program %.200q. %s", named, hint)}
 }
 
 // locate finds the file or folder that r.Program names, in the project or in the workspace.

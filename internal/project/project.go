@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/caller"
@@ -123,10 +122,8 @@ func (h Host) Title(s Scope) string {
 
 // withEnv adds a call's own variables to its caller's environment.
 func withEnv(ctx context.Context, extra caller.Env) (context.Context, error) {
-	for _, entry := range extra {
-		if key, _, ok := strings.Cut(entry, "="); !ok || key == "" || strings.ContainsRune(entry, 0) {
-			return nil, fmt.Errorf("each item of env must be KEY=value, not %.60q", entry)
-		}
+	if err := extra.Check(); err != nil {
+		return nil, err
 	}
 	c := caller.From(ctx)
 	c.Env = c.Env.With(extra...)

@@ -11,78 +11,34 @@ import (
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/dispatch"
 	"github.com/vise-ide/vise/internal/job"
+	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/text"
 	"github.com/vise-ide/vise/internal/workspace"
 )
 
 var outputTool = dispatch.New(dispatch.Spec{
 	Name: "output", Group: "build", Effect: caller.Read, ListsWait: true,
-	Doc: "Wait for a job's result, or read the new output of a job or debug session.",
+	Doc: "Wait for a job's result, or read new output of a program, job, debug session or pane.",
 }, output)
 
 type outputArgs struct {
-	ID    string `json:"id" doc:"job 3, session 1"`
-	Match string `json:"match" doc:"Regex; searches all lines"`
-	Until string `json:"until" doc:"Regex, or exit"`
-	From  *int   `json:"from" doc:"Byte offset to read from" max:"9e15"`
-}
-
-// jobState is how a job stands. Its JSON field names are a promise.
-type jobState struct {
-	ID      string          `json:"id"`
-	Title   string          `json:"title"`
-	Running bool            `json:"running"`
-	Result  dispatch.Result `json:"result,omitempty"` // of a job, as its tool gives it
-	Ended   string          `json:"ended,omitempty"`  // how a session ended
-	Error   string          `json:"error,omitempty"`
-	Stopped bool            `json:"stopped,omitempty"`
-}
-
-func stateOf(j *job.Job) jobState {
-	state := jobState{ID: j.ID, Title: j.Title, Running: j.Running()}
-	if state.Running {
-		return state
-	}
-	result, err := j.Result()
-	worded, isResult := result.(dispatch.Result)
-	ending, isEnding := result.(fmt.Stringer)
-	switch {
-	case errors.Is(err, job.ErrStopped):
-		state.Stopped = true
-	case err != nil:
-		state.Error = dispatch.Sentence(err)
-	case isResult && j.Kind == "job":
-		state.Result = worded
-	case isEnding:
-		state.Ended = ending.String()
-	}
-	return state
-}
-
-// sentence says how the job stands, with no full stop.
-func (s jobState) sentence() string {
-	name := fmt.Sprintf("%s%s (%s)", strings.ToUpper(s.ID[:1]), s.ID[1:], s.Title)
-	switch {
-	case s.Running:
-		return name + " is still running"
-	case s.Stopped:
-		return name + " was stopped"
-	case s.Error != "":
-		return name + " failed"
-	case s.Ended != "":
-		return name + " has ended: " + strings.TrimSuffix(s.Ended, ".")
-	}
-	return name + " has ended"
+	ID     string    `json:"id" doc:"job 3, program 1"`
+	Match  string    `json:"match" doc:"Regex; searches all lines"`
+	Until  job.Until `json:"until" doc:"Regex, :port or exit"`
+	From   *int      `json:"from" doc:"Byte offset" max:"9e15"`
+	Screen bool      `json:"screen"`
 }
 
 type outputResult struct {
 	jobState
-	Matched *bool  `json:"matched,omitempty"` // with a pattern as until: whether it came
-	Output  string `json:"output"`
-	From    int64  `json:"from"`              // the offset at which the reading began
-	End     int64  `json:"end"`               // the offset after the newest output
-	Dropped int64  `json:"dropped,omitempty"` // bytes before From that were asked for and are no longer kept
+	Matched *bool        `json:"matched,omitempty"` // with a pattern or a port as until: whether it came
+	Output  string       `json:"output"`
+	Screen  *proc.Screen `json:"screen,omitempty"`  // in place of Output
+	From    int64        `json:"from"`              // the offset at which the reading began
+	End     int64        `json:"end"`               // the offset after the newest output
+	Dropped int64        `json:"dropped,omitempty"` // bytes before From that were asked for and are no longer kept
 
+	empty    bool    // the log holds nothing
 	match    bool    // Output has only matching lines
 	offsets  []int64 // of each line of Output
 	paging   bool    // the start of Output matters, and not its end
@@ -90,19 +46,14 @@ type outputResult struct {
 }
 
 func output(ctx context.Context, ws *workspace.Workspace, a outputArgs) (outputResult, error) {
-	j, err := ws.Jobs.Find(a.ID)
+	j, err := ws.Consoles.Find(a.ID, false)
 	if err != nil {
 		return outputResult{}, err
 	}
-	var match, until *regexp.Regexp
+	var match *regexp.Regexp
 	if a.Match != "" {
-		if match, err = linePattern("match", a.Match); err != nil {
-			return outputResult{}, err
-		}
-	}
-	if a.Until != "" && a.Until != "exit" {
-		if until, err = linePattern("until", a.Until); err != nil {
-			return outputResult{}, err
+		if match, err = regexp.Compile(a.Match); err != nil {
+			return outputResult{}, fmt.Errorf("match is not a regular expression: %w", err)
 		}
 	}
 	r := outputResult{From: j.Seen(ctx), match: match != nil, paging: a.From != nil}
@@ -110,43 +61,66 @@ func output(ctx context.Context, ws *workspace.Workspace, a outputArgs) (outputR
 		r.From = int64(*a.From)
 	}
 	reading := r.match || r.paging
-	if a.Until != "" || j.Kind == "job" && !reading {
+	if a.Screen && reading {
+		return outputResult{}, errors.New("screen shows all that is on the terminal now, so it takes no match or from")
+	}
+	if a.Until.Given() || j.Kind == "job" && !reading && !a.Screen {
 		caller.Progress(ctx, "waiting for "+j.ID)
-		if came := j.Await(ctx, until, r.From); until != nil {
-			r.Matched = &came
-		}
+		r.setMatched(a.Until, j.AwaitUntil(ctx, a.Until, r.From))
 		if errors.Is(ctx.Err(), context.Canceled) { // no one will read the answer, so nothing counts as seen
 			return outputResult{}, ctx.Err()
 		}
 	}
+	if a.Screen && j.Terminal() == nil {
+		return outputResult{}, fmt.Errorf("%s has no screen. Without screen, output reads its log", j.ID)
+	}
 	r.jobState = stateOf(j)
-	if r.onlyEnds = r.Result != nil && !reading && until == nil; r.onlyEnds {
+	switch r.onlyEnds = r.Result != nil && !reading && !a.Until.IsSign(); {
+	case r.onlyEnds:
 		r.End = j.Log.End()
-		return r, nil
-	}
-	if reading {
-		r.Result = nil
-	}
-	if r.match && !r.paging {
-		r.From = 0
-	}
-	r.read(j, match)
-	if !reading {
-		j.MarkSeen(ctx, r.End)
+	case reading:
+		if r.Result = nil; !r.paging {
+			r.From = 0
+		}
+		r.read(j, match)
+	default:
+		r.readNew(ctx, j, a.Screen)
 	}
 	return r, nil
 }
 
-func linePattern(name, pattern string) (*regexp.Regexp, error) {
-	if _, err := regexp.Compile(pattern); err != nil {
-		return nil, fmt.Errorf("%s is not a regular expression: %w", name, err)
+// newOutput gives how a job stands and what the caller has not read of it, after a wait for until.
+func newOutput(ctx context.Context, j *job.Job, until job.Until, came bool) outputResult {
+	r := outputResult{jobState: stateOf(j), From: j.Seen(ctx)}
+	r.setMatched(until, came)
+	r.readNew(ctx, j, false)
+	return r
+}
+
+func (r *outputResult) setMatched(until job.Until, came bool) {
+	if until.IsSign() {
+		r.Matched = &came
 	}
-	return regexp.Compile("(?m)" + pattern)
+}
+
+// readNew takes the screen in place of the log for a full-screen program, whose log is only fragments.
+func (r *outputResult) readNew(ctx context.Context, j *job.Job, screen bool) {
+	if t := j.Terminal(); t != nil && (screen || t.IsFull()) {
+		now := t.Screen()
+		r.Screen, r.End = &now, j.Log.End()
+	} else {
+		r.read(j, nil)
+	}
+	j.MarkSeen(ctx, r.End)
 }
 
 func (r *outputResult) read(j *job.Job, match *regexp.Regexp) {
+	if t := j.Terminal(); t != nil {
+		t.Sync()
+	}
 	log, end, dropped := j.Log.Since(r.From)
 	r.From, r.End, r.Dropped = end-int64(len(log)), end, dropped
+	r.empty = end == j.Log.Start()
 	var kept strings.Builder
 	at := r.From
 	for line := range strings.Lines(log) {
@@ -174,9 +148,11 @@ func (r outputResult) Word(w *dispatch.Answer) {
 		notes = append(notes, "until has not matched")
 	}
 	switch {
+	case r.Screen != nil:
+		notes = append(notes, fmt.Sprintf("its screen is %dx%d, with the cursor at row %d, column %d", r.Screen.Columns, r.Screen.Rows, r.Screen.CursorRow, r.Screen.CursorColumn))
 	case r.match:
 		notes = append(notes, text.Count(len(r.offsets), "matching line"))
-	case r.Output == "" && (r.paging || r.End == 0):
+	case r.Output == "" && (r.paging || r.empty):
 		notes = append(notes, "no output")
 	case r.Output == "":
 		notes = append(notes, "no new output")
@@ -187,6 +163,10 @@ func (r outputResult) Word(w *dispatch.Answer) {
 	}
 	if r.Result != nil {
 		w.Within(w.Room()/2, func() { r.Result.Word(w) })
+	}
+	if r.Screen != nil {
+		w.Text(strings.Join(r.Screen.Lines, "\n"), "raise budget")
+		return
 	}
 	if r.Dropped > 0 {
 		w.Line("[%d earlier bytes are no longer kept]", r.Dropped)

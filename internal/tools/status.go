@@ -10,6 +10,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/code"
+	"github.com/vise-ide/vise/internal/config"
 	"github.com/vise-ide/vise/internal/debug"
 	"github.com/vise-ide/vise/internal/dispatch"
 	"github.com/vise-ide/vise/internal/edit"
@@ -40,6 +41,8 @@ type statusResult struct {
 	Languages   []languageStatus   `json:"languages,omitzero"`
 	Servers     []code.ServerState `json:"servers,omitzero"`
 	Watching    string             `json:"watching,omitempty"` // what is amiss with it
+	Settings    []config.File      `json:"settings,omitempty"`
+	Panes       []string           `json:"panes,omitempty"`
 	Jobs        []jobStatus        `json:"jobs,omitzero"`
 	debug.Overview
 	Edits     []edit.Past `json:"edits,omitzero"`
@@ -82,7 +85,10 @@ func status(ctx context.Context, ws *workspace.Workspace, a statusArgs) (r statu
 		r.Permissions = slices.DeleteFunc([]caller.Effect{caller.Read, caller.Write, caller.Build, caller.Run},
 			func(e caller.Effect) bool { return !caller.From(ctx).May(e) })
 		r.Languages = languageStatuses(ctx, ws)
-		r.Overview = ws.Debug.Overview()
+		r.Overview, r.Settings = ws.Debug.Overview(), ws.Config.Refresh()
+		for _, pane := range ws.Consoles.Panes() {
+			r.Panes = append(r.Panes, pane.ID)
+		}
 		r.Jobs = slices.DeleteFunc(jobStatuses(ws), func(j jobStatus) bool {
 			return !j.Running || slices.ContainsFunc(r.Sessions, func(s debug.Summary) bool { return s.ID == j.ID })
 		})
@@ -158,9 +164,16 @@ func (r statusResult) wordOverview(w *dispatch.Answer) {
 		granted = append(granted, string(e))
 	}
 	if !slices.Contains(r.Permissions, caller.Run) {
-		granted[len(granted)-1] += " (debugging needs run: a person adds --allow run)"
+		granted[len(granted)-1] += " (running and debugging need run: a person adds --allow run)"
 	}
 	w.Line("Permissions: %s", strings.Join(granted, ", "))
+	for _, f := range r.Settings {
+		if f.InForce {
+			w.Line("%s is in force", f.Path)
+		} else {
+			w.Line("%s is ignored: %s", f.Path, f.Why)
+		}
+	}
 	for _, l := range r.Languages {
 		w.Line("%s: %s", l.Name, strings.Join(append([]string{text.Count(l.Files, "file")}, l.Unavailable...), "\n  "))
 	}
@@ -176,6 +189,9 @@ func (r statusResult) wordOverview(w *dispatch.Answer) {
 	}
 	if r.Breakpoints > 0 {
 		w.Line("%s (debug_inspect show=breakpoints)", text.Count(r.Breakpoints, "breakpoint"))
+	}
+	if len(r.Panes) > 0 {
+		w.Line("Panes: %s", strings.Join(r.Panes, ", "))
 	}
 	if r.Watching != "" {
 		w.Line("Files: %s", r.Watching)

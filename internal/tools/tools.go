@@ -10,7 +10,7 @@ var All = []*dispatch.Tool{
 	statusTool, readTool, searchTool, navigateTool, diagnosticsTool, editTool, changesTool,
 
 	// build
-	buildTool, testTool, outputTool, controlTool,
+	buildTool, testTool, runTool, outputTool, controlTool,
 
 	// debug
 	debugTraceTool, debugStartTool, debugBreakTool, debugStepTool, debugInspectTool, debugEvalTool,

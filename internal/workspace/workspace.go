@@ -7,6 +7,8 @@ import (
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/code"
+	"github.com/vise-ide/vise/internal/config"
+	"github.com/vise-ide/vise/internal/console"
 	"github.com/vise-ide/vise/internal/debug"
 	"github.com/vise-ide/vise/internal/edit"
 	"github.com/vise-ide/vise/internal/files"
@@ -26,11 +28,13 @@ type Workspace struct {
 	Roots    *roots.Roots
 	Files    *files.Tree
 	Backends *backend.Finder
+	Config   *config.Service
 	Jobs     *job.Registry
 	Built    *problems.Built
 	Projects *project.Service
 	Code     *code.Service
 	Edits    *edit.Service
+	Consoles *console.Service
 	Debug    *debug.Service
 }
 
@@ -51,6 +55,8 @@ func Open(root string, dir home.Dir) *Workspace {
 		Backends: &backend.Finder{Home: dir, Workspace: root},
 		Jobs:     new(job.Registry),
 	}
+	w.Config = &config.Service{Home: dir, Root: root, Backends: w.Backends}
+	w.Config.Refresh()
 	w.Built = &problems.Built{Tree: w.Files}
 	w.Code = code.New(w.Roots, w.Files, w.Backends)
 	w.Roots.Libraries = w.Code.Libraries
@@ -61,6 +67,7 @@ func Open(root string, dir home.Dir) *Workspace {
 	for _, ecosystem := range ecosystems {
 		w.Projects.Ecosystems = append(w.Projects.Ecosystems, ecosystem(host))
 	}
+	w.Consoles = &console.Service{Projects: w.Projects, Jobs: w.Jobs}
 	w.Debug = debug.New(debug.Uses{Roots: w.Roots, Files: w.Files, Backends: w.Backends, Jobs: w.Jobs, Code: w.Code, Project: w.Projects}, w.StateDir)
 	return w
 }

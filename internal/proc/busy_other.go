@@ -1,0 +1,6 @@
+//go:build !linux
+
+package proc
+
+// Busy is known only on Linux.
+func (t *Terminal) Busy() bool { return false }
