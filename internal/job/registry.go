@@ -16,6 +16,9 @@ import (
 
 // Registry holds a workspace's running jobs and its latest finished ones. The zero value is ready.
 type Registry struct {
+	// Prepare, if set, is called with each new job before anything else sees it.
+	Prepare func(*Job)
+
 	mu     sync.Mutex // guards the fields below
 	jobs   []*Job     // oldest first
 	counts map[string]int
@@ -27,6 +30,9 @@ type Registry struct {
 func (r *Registry) Start(ctx context.Context, spec Spec, work func(context.Context) (any, error)) *Job {
 	j := newJob(spec)
 	ctx, j.cancel = context.WithCancelCause(context.WithValue(context.WithoutCancel(ctx), jobKey{}, j))
+	if r.Prepare != nil {
+		r.Prepare(j)
+	}
 	r.add(j)
 	go func() {
 		defer close(j.done)

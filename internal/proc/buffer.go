@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"io"
 	"strings"
 	"sync"
 
@@ -11,6 +12,12 @@ import (
 // written, so a reader can tell how much it missed. The zero value is ready; it is safe for
 // concurrent use.
 type Buffer struct {
+	// Follower, if set before the first write, gets every byte too. It must be quick.
+	Follower interface {
+		io.Writer
+		Clear()
+	}
+
 	mu      sync.Mutex
 	data    []byte // holds up to twice the limit, so that dropping old bytes costs O(1) a byte
 	end     int64
@@ -22,6 +29,9 @@ type Buffer struct {
 func (b *Buffer) Write(p []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if b.Follower != nil {
+		_, _ = b.Follower.Write(p) // its failure is not the writer's
+	}
 	b.end += int64(len(p))
 	b.data = append(b.data, p[max(len(p)-limits.LogSize, 0):]...)
 	if len(b.data) > 2*limits.LogSize {
@@ -48,7 +58,9 @@ func (b *Buffer) Since(offset int64) (text string, end, dropped int64) {
 func (b *Buffer) Clear() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.data, b.cleared = nil, b.end
+	if b.data, b.cleared = nil, b.end; b.Follower != nil {
+		b.Follower.Clear()
+	}
 }
 
 // Start is the offset at which it was last cleared.

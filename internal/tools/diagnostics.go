@@ -29,14 +29,20 @@ type diagnosticsResult struct {
 	Partial   string             `json:"partial,omitempty"`
 	Lines     string             `json:"lines,omitempty"`     // if only these were asked about
 	Elsewhere int                `json:"elsewhere,omitempty"` // errors in the rest of their file
+	bindingErrors
 }
 
 func diagnostics(ctx context.Context, ws *workspace.Workspace, a diagnosticsArgs) (diagnosticsResult, error) {
 	report, err := ws.Code.DiagnoseTarget(ctx, a.Path, ws.Built.Current())
-	return diagnosticsResult{problems.AtLeast(report.Problems, a.Severity), report.Checked, report.Partial, report.Lines, report.Elsewhere}, err
+	bound := bindingErrorsOf(ctx, ws, a.Path)
+	if err != nil && len(bound.Bindings) > 0 { // those need no language server
+		report.Partial, err = err.Error(), nil
+	}
+	return diagnosticsResult{problems.AtLeast(report.Problems, a.Severity), report.Checked, report.Partial, report.Lines, report.Elsewhere, bound}, err
 }
 
 func (r diagnosticsResult) Word(w *dispatch.Answer) {
+	r.wordBindings(w)
 	var counts []string
 	for _, severity := range problems.Severities {
 		n := len(slices.DeleteFunc(slices.Clone(r.Problems), func(p problems.Problem) bool { return p.Severity != severity }))

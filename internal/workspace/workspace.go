@@ -53,7 +53,7 @@ func Open(root string, dir home.Dir) *Workspace {
 		Roots:    &roots.Roots{Workspace: root, Private: private},
 		Files:    files.NewTree(root),
 		Backends: &backend.Finder{Home: dir, Workspace: root},
-		Jobs:     new(job.Registry),
+		Jobs:     &job.Registry{Prepare: console.WatchBindings},
 	}
 	w.Config = &config.Service{Home: dir, Root: root, Backends: w.Backends}
 	w.Config.Refresh()
