@@ -148,7 +148,7 @@ func (t *task) setCommand(entry editorTask, variables *vscode.Variables) error {
 	for i := range words {
 		words[i].Value = variables.Expand(words[i].Value)
 	}
-	switch kind := strings.ToLower(entry.Type); {
+	switch kind := strings.ToLower(strings.TrimSpace(entry.Type)); {
 	case kind == "npm":
 		t.Command, t.BeforeArgs = []string{"npm", "run", entry.Script}, []string{"--"}
 	case kind != "" && kind != "shell" && kind != "process" && kind != "cppbuild":
