@@ -41,7 +41,7 @@ var subjects = []subject{
 func eachSubject(b *testing.B, run func(*testing.B, subject, *visetest.Workspace)) {
 	for _, s := range subjects {
 		b.Run(s.name, func(b *testing.B) {
-			visetest.Needs(b, backend.Builtin().Language[s.language].Server)
+			visetest.Needs(b, backend.Builtin().Language[s.language].Servers[0])
 			w := visetest.New(b)
 			s.copy(w)
 			run(b, s, w)
@@ -53,7 +53,7 @@ func eachSubject(b *testing.B, run func(*testing.B, subject, *visetest.Workspace
 func direct(b *testing.B, w *visetest.Workspace, s subject) (*lsp.Client, *files.File) {
 	ctx, table := caller.With(b.Context(), caller.Caller{Env: w.Env}), backend.Builtin()
 	language := table.Language[s.language]
-	row, finder := table.Server[language.Server], backend.Finder{Home: home.Dir(w.Home), Workspace: w.Dir}
+	row, finder := table.Server[language.Servers[0]], backend.Finder{Home: home.Dir(w.Home), Workspace: w.Dir}
 	program, findErr := finder.Find(ctx, row.Program, w.Dir)
 	toolchain, toolchainErr := finder.Toolchain(ctx, language, w.Dir)
 	file, loadErr := files.Load(roots.Path{Abs: w.Path(s.file)})
@@ -65,7 +65,7 @@ func direct(b *testing.B, w *visetest.Workspace, s subject) (*lsp.Client, *files
 		b.Fatal(err)
 	}
 	b.Cleanup(process.Stop)
-	client := lsp.Connect(process.Stdout, process.Stdin, lsp.Options{Root: w.Dir, Settings: row.SettingsFor(toolchain), OnLog: func(string) {}})
+	client := lsp.Connect(process.Stdout, process.Stdin, lsp.Options{Root: w.Dir, Settings: backend.Values{"toolchain": {toolchain}}.In(row.Settings), OnNotice: func(string) {}})
 	if err := errors.Join(client.Initialize(ctx), client.Open(file.Abs, language.Name, file.Doc)); err != nil {
 		b.Fatal(err)
 	}

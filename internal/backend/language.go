@@ -1,27 +1,45 @@
 package backend
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp/syntax"
 	"slices"
+	"strings"
 
 	"github.com/vise-ide/vise/internal/roots"
 )
 
 // Language is one row of the language table. Patterns match base names.
 type Language struct {
-	Name     string   `toml:"-"` // also its LSP language id
+	Name     string   `toml:"-"`
 	Title    string   `toml:"title"`
 	Sources  []string `toml:"sources"`
 	Settings []string `toml:"settings"` // other files that change what the sources mean
 	Roots    []string `toml:"roots"`    // files that make their folder a project
-	Server   string   `toml:"server"`
+	Servers  []string `toml:"servers"`  // the first that is installed is used; there may be none
 	Adapter  string   `toml:"adapter"`
 	Needs    []string `toml:"needs"` // every program that the tools use for this language
 
 	Toolchain Toolchain `toml:"toolchain"`
 	Syntax    Syntax    `toml:"syntax"`
 
+	// IDs gives the LSP language id by extension, such as ".tsx", where it is not the language's name.
+	IDs map[string]string `toml:"ids"`
+	// Joins names the files that make one project, for a language server, of all in and below their
+	// folder. Each has a pattern that its text must match, or "". The nearest counts.
+	Joins map[string]string `toml:"joins"`
+	// Leaves finds, in such a file, the list of the folders that it does not join.
+	Leaves string `toml:"leaves"`
+	// Outermost says that, with no such file, the outermost root counts and not the nearest.
+	Outermost bool `toml:"outermost"`
+	// OneServer gives the whole workspace to one server, which finds the projects in it by itself.
+	OneServer bool `toml:"one_server"`
 	// PackageFile is the stem of the file that stands for its folder in an import.
 	PackageFile string `toml:"package_file"`
 	// Links finds, in a root file, the folders of the projects that it uses. Without it, any
@@ -62,6 +80,54 @@ type Syntax struct {
 	Assignment string `toml:"assignment"`
 }
 
+func (l *Language) complete(name string, t *Table) error {
+	if len(l.Sources) == 0 {
+		return errors.New(`it has no sources, such as ["*.ext"]`)
+	}
+	l.Title, l.Syntax.Declares = cmp.Or(l.Title, name), cmp.Or(l.Syntax.Declares, "NAME")
+	for i, server := range l.Servers {
+		row := t.Server[server]
+		if row == nil {
+			return fmt.Errorf("there is no [server.%s]", server)
+		}
+		if i == 0 && l.Needs == nil {
+			l.Needs = []string{row.program()}
+		}
+	}
+	for _, pattern := range slices.Concat(l.Sources, l.Settings, l.Roots, l.Outside) {
+		if _, err := filepath.Match(pattern, ""); err != nil {
+			return fmt.Errorf("%q is no pattern for a file's name", pattern)
+		}
+	}
+	if l.Links+l.Members != "" && len(l.Roots) == 0 {
+		return errors.New("links and members need roots")
+	}
+	s := l.Syntax
+	if n := len(s.BlockComment); n != 0 && n != 2 || slices.Contains(slices.Concat(s.BlockComment, s.Quotes, s.LongQuotes, s.RawQuotes), "") {
+		return errors.New("a block comment has an opener and a closer, and no quote is empty")
+	}
+	return errors.Join(
+		checkPatterns(0, slices.Collect(maps.Values(l.Joins))...), checkPatterns(0, s.FormatPrefix, s.Directive, s.FileHeader, s.Declares),
+		checkPatterns(1, l.Links, l.Members, l.Leaves, s.Namespace, s.Alias, s.Assignment), checkPatterns(2, s.Block))
+}
+
+// checkPatterns checks that each regular expression that is set has at least some groups.
+func checkPatterns(groups int, patterns ...string) error {
+	for _, pattern := range patterns {
+		parsed, err := syntax.Parse(pattern, syntax.Perl)
+		if err != nil {
+			return err
+		}
+		if pattern != "" && parsed.MaxCap() < groups {
+			return fmt.Errorf("the pattern %q has too few groups: it needs %d", pattern, groups)
+		}
+	}
+	return nil
+}
+
+// ID gives a file's LSP language id.
+func (l *Language) ID(path string) string { return cmp.Or(l.IDs[filepath.Ext(path)], l.Name) }
+
 // IsSource reports whether a file holds code in this language.
 func (l *Language) IsSource(path string) bool { return matchAny(l.Sources, filepath.Base(path)) }
 
@@ -83,11 +149,31 @@ func (l *Language) IsOutside(project, path string) bool {
 // ProjectDir gives the nearest folder, from dir up to top, that holds a root file; or top.
 func (l *Language) ProjectDir(dir, top string) string {
 	for ; dir != top && roots.Within(top, dir); dir = filepath.Dir(dir) {
-		if slices.ContainsFunc(l.Roots, func(name string) bool { return exists(filepath.Join(dir, name)) }) {
+		if l.IsRoot(dir) {
 			return dir
 		}
 	}
 	return top
+}
+
+// IsRoot reports whether a folder holds a root file.
+func (l *Language) IsRoot(dir string) bool {
+	return slices.ContainsFunc(l.Roots, func(pattern string) bool { return len(FilesIn(dir, pattern)) > 0 })
+}
+
+// FilesIn lists the paths below a folder that match a pattern with slashes.
+func FilesIn(dir, pattern string) []string {
+	if !strings.ContainsAny(pattern, "*?[") {
+		if path := filepath.Join(dir, pattern); exists(path) {
+			return []string{path}
+		}
+		return nil
+	}
+	found, _ := fs.Glob(os.DirFS(dir), pattern) // the folder's own name may look like a pattern
+	for i, name := range found {
+		found[i] = filepath.Join(dir, name)
+	}
+	return found
 }
 
 func matchAny(patterns []string, name string) bool {

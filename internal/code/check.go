@@ -53,7 +53,7 @@ func (c *check) run(ctx context.Context, l *backend.Language, paths []string) {
 			continue
 		}
 		checkProject := c.pull
-		if c.backends.Table().Server[l.Server].Check != "" {
+		if row, _, err := c.serverFor(ctx, p); err == nil && (row.Diagnostics == backend.OfProject || row.Diagnostics == backend.OfWorkspace) {
 			checkProject = c.whole
 		}
 		if err := checkProject(ctx, p, included); err != nil {
@@ -74,14 +74,20 @@ func (c *check) whole(ctx context.Context, p project, paths []string) error {
 	}
 	return c.ask(ctx, p, func(t *turn) error {
 		t.forgetAll()
-		found, err := t.client.Check(ctx, t.row.Check, probe.Abs, c.docs(ctx, c.reader))
+		var found []lsp.Diagnostic
+		var err error
+		if t.row.Diagnostics == backend.OfWorkspace {
+			found, err = t.client.PullAll(ctx, c.docs(ctx, c.reader))
+		} else {
+			found, err = t.client.Check(ctx, t.row.Check, probe.Abs, c.docs(ctx, c.reader))
+		}
 		if err != nil {
 			return err
 		}
 		// A project that fails to load has no problems either.
-		if len(found) == 0 {
+		if len(found) == 0 && t.row.Load != "" {
 			if err := t.client.Load(ctx, t.row.Load, probe.Abs); err != nil {
-				return fmt.Errorf("%s could not load the project (%w); `build` may say why", t.row.Program, err)
+				return fmt.Errorf("%s could not load the project (%w); `build` may say why", t.row.Name, err)
 			}
 		}
 		c.record(t, found)
@@ -120,7 +126,7 @@ func (c *check) pull(ctx context.Context, p project, paths []string) error {
 	}
 	err := c.ask(ctx, p, func(t *turn) error {
 		for t.forgetAll(); len(paths) > 0; paths = paths[1:] {
-			caller.Progress(ctx, fmt.Sprintf("%s has checked %d of %d files", t.row.Program, total-len(paths), total))
+			caller.Progress(ctx, fmt.Sprintf("%s has checked %d of %d files", t.row.Name, total-len(paths), total))
 			found, known, err := t.client.Pull(ctx, paths[0], c.docs(ctx, c.reader))
 			if err == nil && !known && c.insist {
 				if err = t.openAll(paths[:1]); err == nil {
@@ -131,7 +137,7 @@ func (c *check) pull(ctx context.Context, p project, paths []string) error {
 				return err
 			}
 			if !known {
-				c.skip(paths[0], t.row.Program+" excludes it")
+				c.skip(paths[0], t.row.Name+" excludes it")
 				continue
 			}
 			c.record(t, found)
@@ -147,7 +153,7 @@ func (c *check) pull(ctx context.Context, p project, paths []string) error {
 
 func (c *check) record(t *turn, found []lsp.Diagnostic) {
 	for _, d := range found {
-		c.found = append(c.found, finding{d, t.row.Program})
+		c.found = append(c.found, finding{d, t.row.Name})
 	}
 }
 

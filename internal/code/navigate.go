@@ -234,7 +234,7 @@ func (q *query) in(ctx context.Context, p project) (found []lsp.Location, err er
 			return nil
 		}
 		if unlisted := slices.DeleteFunc(slices.Clone(files.Below(q.holders, p.dir)), t.lists); len(unlisted) > limits.CheckedFiles {
-			q.gaps = append(q.gaps, "files that the settings of "+t.row.Program+" exclude were not searched")
+			q.gaps = append(q.gaps, "files that the settings of "+t.row.Name+" exclude were not searched")
 		} else if err := t.openAll(unlisted); err != nil {
 			return err
 		}
@@ -253,7 +253,7 @@ func (q *query) in(ctx context.Context, p project) (found []lsp.Location, err er
 		if err == nil && len(found) == 0 && q.to != Definition {
 			// An empty answer about a word that the server cannot resolve proves nothing.
 			if hover, err := t.client.Hover(ctx, q.point()); err != nil || hover == "" {
-				return cmp.Or(err, fmt.Errorf("%s does not know it as a symbol", t.row.Program))
+				return cmp.Or(err, fmt.Errorf("%s does not know it as a symbol", t.row.Name))
 			}
 		}
 		return err

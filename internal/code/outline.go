@@ -82,7 +82,7 @@ func (s *Service) Outline(ctx context.Context, f *files.File) ([]*Symbol, error)
 	}
 	var listed []lsp.Symbol
 	err = s.ask(ctx, s.projectOf(ctx, l, f.Abs), func(t *turn) (err error) {
-		if t.row.Opens || t.keptAt(f.Abs) >= 0 {
+		if t.row.Opens() || t.keptAt(f.Abs) >= 0 {
 			if err := t.open(f); err != nil {
 				return err
 			}
@@ -174,13 +174,4 @@ func (c *outlineCache) put(path string, o outline) {
 	c.byPath[path] = o
 }
 
-// patterns holds the table's regular expressions, compiled on first use.
-var patterns sync.Map
-
-func compiled(pattern string) *regexp.Regexp {
-	re, ok := patterns.Load(pattern)
-	if !ok {
-		re, _ = patterns.LoadOrStore(pattern, regexp.MustCompile(pattern))
-	}
-	return re.(*regexp.Regexp)
-}
+func compiled(pattern string) *regexp.Regexp { return backend.Compiled(pattern) }

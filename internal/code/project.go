@@ -2,7 +2,6 @@ package code
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -31,10 +30,14 @@ func (s *Service) projectOf(ctx context.Context, l *backend.Language, path strin
 		}
 		top = allowed[at]
 	}
+	if l.OneServer {
+		return project{l, top}
+	}
 	dir := l.ProjectDir(filepath.Dir(path), top)
 	if l.FolderIsProject && !hasRootAbove(l, dir) {
 		return project{l, filepath.Dir(path)}
 	}
+	dir = l.JoinedDir(dir, top)
 	for above := dir; l.Members != "" && roots.Within(top, above); above = filepath.Dir(above) {
 		if slices.Contains(foldersIn(filepath.Join(above, l.Roots[0]), l.Members), dir) {
 			return project{l, above}
@@ -49,10 +52,8 @@ func (s *Service) projectOf(ctx context.Context, l *backend.Language, path strin
 // hasRootAbove also looks above the workspace, which may be one folder of a larger project.
 func hasRootAbove(l *backend.Language, dir string) bool {
 	for ; ; dir = filepath.Dir(dir) {
-		for _, name := range l.Roots {
-			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-				return true
-			}
+		if l.IsRoot(dir) {
+			return true
 		}
 		if dir == filepath.Dir(dir) {
 			return false

@@ -41,7 +41,7 @@ type server struct {
 // errOutdated says that a server has to be started anew to see a change.
 var errOutdated = errors.New("its settings or packages have changed")
 
-func (srv *server) start(spec proc.Spec, toolchain string) error {
+func (srv *server) start(spec proc.Spec, values backend.Values) error {
 	process, err := proc.Start(spec)
 	if err != nil {
 		return err
@@ -50,8 +50,8 @@ func (srv *server) start(spec proc.Spec, toolchain string) error {
 	loaded := make(chan struct{})
 	markLoaded := sync.OnceFunc(func() { close(loaded) })
 	srv.client = lsp.Connect(process.Stdout, process.Stdin, lsp.Options{
-		Root: srv.key.dir, Settings: srv.row.SettingsFor(toolchain),
-		OnLog: func(message string) {
+		Root: srv.key.dir, Init: values.In(srv.row.Init), Settings: values.In(srv.row.Settings), CountsBOM: srv.row.CountsBOM,
+		OnNotice: func(message string) {
 			if srv.row.Ready != "" && compiled(srv.row.Ready).MatchString(message) {
 				markLoaded()
 			}

@@ -34,7 +34,7 @@ func (s *Service) ask(ctx context.Context, p project, question func(*turn) error
 		if err != nil {
 			return err
 		}
-		name := srv.row.Program
+		name := srv.row.Name
 		if srv.isReady() {
 			caller.Progress(ctx, "waiting for "+name)
 		} else {
@@ -62,14 +62,15 @@ type unanswered struct{ reason string }
 func (e *unanswered) Error() string { return e.reason }
 
 func (s *Service) acquire(ctx context.Context, p project) (*server, error) {
-	row, env := s.backends.Table().Server[p.lang.Server], caller.From(ctx).Env
-	toolchain, err := s.backends.Toolchain(ctx, p.lang, p.dir)
+	row, program, err := s.serverFor(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	program, err := s.backends.Find(ctx, row.Program, p.dir)
-	if err != nil {
-		return nil, err
+	env, toolchain := caller.From(ctx).Env, ""
+	if len(p.lang.Toolchain.Names) > 0 {
+		if toolchain, err = s.backends.Toolchain(ctx, p.lang, p.dir); err != nil {
+			return nil, err
+		}
 	}
 	key := serverKey{p, program.Path, toolchain, strings.Join(s.backends.Settings(ctx, p.lang, toolchain), "\x00")}
 	if srv := s.adopt(key, nil); srv != nil {
@@ -94,8 +95,12 @@ func (s *Service) acquire(ctx context.Context, p project) (*server, error) {
 			fresh.libraries[dir] = modified(dir)
 		}
 	}
-	env = program.Environ(p.lang.Toolchain.Environ(env, toolchain))
-	err = fresh.start(proc.Spec{Command: program.Command(row.Args...), Dir: p.dir, Env: env, Pipes: true}, toolchain)
+	if toolchain != "" {
+		env = p.lang.Toolchain.Environ(env, toolchain)
+	}
+	values := s.values(key)
+	env = program.Environ(env).With(values.Words(row.Env)...)
+	err = fresh.start(proc.Spec{Command: program.Command(values.Words(row.Args)...), Dir: p.dir, Env: env, Pipes: true}, values)
 	if err != nil {
 		fresh.stop()
 		return nil, err
@@ -167,7 +172,7 @@ func (s *Service) Servers() []ServerState {
 	defer s.mu.Unlock()
 	states := []ServerState{}
 	for _, srv := range s.servers {
-		state := ServerState{srv.row.Program, s.roots.Path(srv.key.dir).Shown, "starting", srv.process.Pid}
+		state := ServerState{srv.row.Name, s.roots.Path(srv.key.dir).Shown, "starting", srv.process.Pid}
 		if srv.isGone() {
 			state.State = "crashed"
 		} else if srv.isReady() {

@@ -65,10 +65,8 @@ func (s *Service) Libraries(ctx context.Context) []string {
 				dirs = append(dirs, s.backends.Libraries(ctx, l, dir)...)
 			}
 		}
-		if row := s.backends.Table().Server[l.Server]; row.OwnSources {
-			if found, err := s.backends.Find(ctx, row.Program, s.roots.Workspace); err == nil {
-				dirs = append(dirs, packageDir(found.Path)...)
-			}
+		if row, found, err := s.serverFor(ctx, project{l, s.roots.Workspace}); err == nil && row.OwnSources {
+			dirs = append(dirs, packageDir(found.Path)...)
 		}
 	}
 	return dirs

@@ -64,7 +64,7 @@ func (t *turn) catchUp(ctx context.Context, s *Service) error {
 
 // resend gives a changed file to a server that Opens.
 func (t *turn) resend(path string) error {
-	if !t.row.Opens {
+	if !t.row.Opens() {
 		return nil
 	}
 	if f, _ := files.Load(roots.Path{Abs: path}); f != nil {
@@ -105,7 +105,7 @@ func (t *turn) wouldMiss(c files.Change) bool {
 // leaves hidden folders out by default.
 func (t *turn) lists(path string) bool {
 	hidden := strings.Contains(strings.TrimPrefix(path, t.key.dir), string(filepath.Separator)+".")
-	return !t.row.Opens || !t.narrowed && !hidden
+	return !t.row.Opens() || !t.narrowed && !hidden
 }
 
 // open opens a file for the rest of the turn.
@@ -116,7 +116,7 @@ func (t *turn) open(f *files.File) error {
 	}
 	t.forget(f.Abs)
 	t.opened = append(t.opened, f.Abs)
-	return t.client.Open(f.Abs, t.key.lang.Name, f.Doc)
+	return t.client.Open(f.Abs, t.key.lang.ID(f.Abs), f.Doc)
 }
 
 // openAll opens those of the files that can be read.

@@ -88,13 +88,13 @@ func projectRoot(dirs []string) string {
 	languages := backend.Builtin().Languages()
 	for i, dir := range dirs {
 		for _, l := range languages {
-			if !holds(dir, l.Roots) {
+			if !l.IsRoot(dir) {
 				continue
 			}
 			if at := nearest(dirs[i:], l.Roots[:1]); at >= 0 && l.Members != "" {
 				return dirs[i+at]
 			}
-			return dir
+			return cmp.Or(l.Joiner(dir, dirs[len(dirs)-1]), dir)
 		}
 	}
 	return ""

@@ -8,10 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/uri"
@@ -22,24 +22,33 @@ var ErrGone = errors.New("the connection ended")
 
 // Options describes the session to a server.
 type Options struct {
-	Root     string
-	Settings map[string]any       // by section
-	OnLog    func(message string) // called in order with replies; it must not block
+	Root      string
+	Init      map[string]any // its initializationOptions
+	Settings  map[string]any // by section
+	CountsBOM bool           // it takes a byte order mark for the first character of its file
+	// OnNotice hears what the server says unasked, in order with its replies, and must not block. A
+	// notice is the text of a log message, or else a method, a space, and its parameters as JSON.
+	OnNotice func(notice string)
 }
 
 // Client is one connection. Its reading goroutine ends when the server's output does.
 type Client struct {
+	units
 	conn         jsonrpc2.Conn
 	options      Options
 	capabilities map[string]any // set by Initialize
 
-	mu        sync.Mutex
-	published map[string][]diagnostic // the latest problems that the server has pushed, by path
+	mu        sync.Mutex                   // guards the fields below
+	published map[string][]json.RawMessage // the latest problems that the server has pushed, by path
+	open      map[string]*openFile
+	version   int              // the last one given to any file
+	numbers   bool             // the server's reports name the version that they are about
+	asked     *[]workspaceEdit // while Execute runs
 }
 
 // Connect starts to read from a server. Call Initialize next.
 func Connect(from io.ReadCloser, to io.WriteCloser, options Options) *Client {
-	c := &Client{options: options, published: map[string][]diagnostic{}}
+	c := &Client{units: units{options.CountsBOM}, options: options, published: map[string][]json.RawMessage{}, open: map[string]*openFile{}}
 	c.conn = jsonrpc2.NewConn(jsonrpc2.NewStream(newPipes(from, to)), jsonrpc2.WithCodec(codec{}))
 	// Handlers run on the reading goroutine, so a reply comes after all that was pushed before it.
 	c.conn.Go(context.Background(), c.handle)
@@ -51,43 +60,6 @@ func (c *Client) Done() <-chan struct{} { return c.conn.Done() }
 
 type object = map[string]any
 
-// Initialize performs the handshake.
-func (c *Client) Initialize(ctx context.Context) error {
-	var reply struct{ Capabilities map[string]any }
-	dynamic := object{"dynamicRegistration": true}
-	err := c.call(ctx, "initialize", object{
-		"processId":        os.Getpid(),
-		"clientInfo":       object{"name": "vise"},
-		"rootUri":          uri.File(c.options.Root),
-		"workspaceFolders": c.folders(),
-		"capabilities": object{
-			"workspace": object{"configuration": true, "workspaceFolders": true, "didChangeWatchedFiles": dynamic},
-			"textDocument": object{
-				"documentSymbol":     object{"hierarchicalDocumentSymbolSupport": true},
-				"hover":              object{"contentFormat": []string{"plaintext"}},
-				"publishDiagnostics": object{},
-				"diagnostic":         dynamic,
-				"callHierarchy":      object{},
-			},
-		},
-	}, &reply)
-	if err != nil {
-		return err
-	}
-	c.capabilities = reply.Capabilities
-	if err := c.notify("initialized", object{}); err != nil {
-		return err
-	}
-	// Some servers, pyright among them, do not load a project until they hear of settings.
-	return c.notify("workspace/didChangeConfiguration", object{"settings": nil})
-}
-
-// Offers reports whether the server has a capability, such as "implementationProvider".
-func (c *Client) Offers(capability string) bool {
-	offer := c.capabilities[capability]
-	return offer != nil && offer != false
-}
-
 func (c *Client) folders() []object {
 	return []object{{"uri": uri.File(c.options.Root), "name": filepath.Base(c.options.Root)}}
 }
@@ -95,6 +67,13 @@ func (c *Client) folders() []object {
 func (c *Client) call(ctx context.Context, method string, params, result any) error {
 	var raw json.RawMessage
 	id, err := c.conn.Call(ctx, method, params, &raw)
+	for pause := time.Millisecond; overtaken(err) && ctx.Err() == nil && pause < 10*time.Second; pause *= 2 {
+		select {
+		case <-time.After(pause):
+			id, err = c.conn.Call(ctx, method, params, &raw)
+		case <-ctx.Done():
+		}
+	}
 	if ctx.Err() != nil && err != nil {
 		number, _ := id.Number()
 		_ = c.notify("$/cancelRequest", object{"id": number}) // a server that is gone has stopped anyway
@@ -112,6 +91,24 @@ func (c *Client) call(ctx context.Context, method string, params, result any) er
 	return json.Unmarshal(raw, result)
 }
 
+// overtaken reports whether a server dropped a request because its state changed meanwhile.
+func overtaken(err error) bool {
+	const contentModified, serverCancelled = -32801, -32802
+	refusal, ok := errors.AsType[*jsonrpc2.Error](err)
+	return ok && (refusal.Code == contentModified || refusal.Code == serverCancelled)
+}
+
+// Ping returns once the server has read all that was sent before. The protocol has it refuse the request.
+func (c *Client) Ping(ctx context.Context) error {
+	if err := c.call(ctx, "$/ping", object{}, nil); errors.Is(err, ErrGone) {
+		return err
+	}
+	return ctx.Err()
+}
+
+// Notify sends a notification of the server's own, which has no parameters.
+func (c *Client) Notify(method string) error { return c.notify(method, object{}) }
+
 // notify takes no context: a server that missed a notification would answer from old text.
 func (c *Client) notify(method string, params any) error {
 	if err := c.conn.Notify(context.Background(), method, params); err != nil {
@@ -122,17 +119,17 @@ func (c *Client) notify(method string, params any) error {
 
 func (c *Client) handle(_ context.Context, req *jsonrpc2.Request) (any, error) {
 	var params struct {
-		URI         string
-		Diagnostics []diagnostic
-		Message     string
-		Items       []struct{ Section string }
+		Message string
+		Items   []struct{ Section string }
 	}
 	_ = json.Unmarshal(req.Params(), &params) // only for the methods below, where these fields fit
 	switch req.Method() {
 	case "textDocument/publishDiagnostics":
-		c.publish(pathOf(params.URI), params.Diagnostics)
+		c.publish(req.Params())
+	case "workspace/applyEdit":
+		return object{"applied": c.takeDown(req.Params()) == nil}, nil
 	case "window/logMessage", "window/showMessage":
-		c.options.OnLog(params.Message)
+		c.options.OnNotice(params.Message)
 	case "workspace/workspaceFolders":
 		return c.folders(), nil
 	case "workspace/configuration":
@@ -145,6 +142,8 @@ func (c *Client) handle(_ context.Context, req *jsonrpc2.Request) (any, error) {
 			}
 		}
 		return sections, nil
+	default:
+		c.options.OnNotice(req.Method() + " " + string(req.Params()))
 	}
 	// The rest, such as registrations and requests to refresh, need only an acknowledgement.
 	return json.RawMessage("null"), nil

@@ -35,13 +35,29 @@ func (c *Client) Changed(changes []Change) error {
 
 // Load runs a command that makes the server load the package of a file.
 func (c *Client) Load(ctx context.Context, command, path string) error {
-	return c.call(ctx, "workspace/executeCommand", object{"command": command, "arguments": []object{{"URI": uri.File(path)}}}, nil)
+	return c.execute(ctx, command, nil, object{"URI": uri.File(path)})
+}
+
+// An openFile is guarded by the client's mutex.
+type openFile struct {
+	version  int
+	reported bool
+	report   chan struct{} // closed once the server has published the problems of this version
+}
+
+// nextVersion numbers a file's text. No number is used twice, so a late report is never taken for a new one.
+func (c *Client) nextVersion(path string) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.version++
+	c.open[path] = &openFile{version: c.version, report: make(chan struct{})}
+	return c.version
 }
 
 // Open makes the server use this text for a file, until Close.
 func (c *Client) Open(path, languageID string, doc *text.Doc) error {
 	return c.notify("textDocument/didOpen", object{
-		"textDocument": object{"uri": uri.File(path), "languageId": languageID, "version": 1, "text": content(doc)},
+		"textDocument": object{"uri": uri.File(path), "languageId": languageID, "version": c.nextVersion(path), "text": c.content(doc)},
 	})
 }
 
@@ -49,13 +65,18 @@ func (c *Client) Open(path, languageID string, doc *text.Doc) error {
 // files that use it.
 func (c *Client) Resend(path string, doc *text.Doc) error {
 	return c.notify("textDocument/didChange", object{
-		"textDocument": object{"uri": uri.File(path), "version": 2}, "contentChanges": []object{{"text": content(doc)}},
+		"textDocument": object{"uri": uri.File(path), "version": c.nextVersion(path)}, "contentChanges": []object{{"text": c.content(doc)}},
 	})
 }
 
+// Saved says that an open file's text is on disk.
+func (c *Client) Saved(path string) error {
+	return c.notify("textDocument/didSave", object{"textDocument": document(path)})
+}
+
 // content is a file's text as the server itself would read it.
-func content(doc *text.Doc) string {
-	if doc.HasUTF8BOM() {
+func (u units) content(doc *text.Doc) string {
+	if u.lead(doc, 1) > 0 {
 		return string(doc.Raw)
 	}
 	return doc.Text
@@ -63,5 +84,8 @@ func content(doc *text.Doc) string {
 
 // Close makes the server go back to the disk for a file.
 func (c *Client) Close(path string) error {
+	c.mu.Lock()
+	delete(c.open, path)
+	c.mu.Unlock()
 	return c.notify("textDocument/didClose", object{"textDocument": document(path)})
 }

@@ -35,37 +35,48 @@ type span struct {
 	End   position `json:"end"`
 }
 
+// A location is the protocol's Location or LocationLink.
 type location struct {
-	URI   string `json:"uri"`
-	Range span   `json:"range"`
+	URI, TargetURI              string
+	Range, TargetSelectionRange span
 }
 
-// lead counts the units before a line's first character. Servers read files from disk with their
-// byte order mark, and count it.
-func lead(doc *text.Doc, line int) int {
-	if line == 1 && doc.HasUTF8BOM() {
+// units converts between characters and one server's UTF-16 columns.
+type units struct{ countsBOM bool }
+
+// lead counts the units before a line's first character.
+func (u units) lead(doc *text.Doc, line int) int {
+	if line == 1 && u.countsBOM && doc.HasUTF8BOM() {
 		return 1
 	}
 	return 0
 }
 
-func (p Point) params() object {
-	units := lead(p.Doc, p.Pos.Line)
-	for _, r := range p.Doc.Text[p.Doc.LineStart(p.Pos.Line):p.Doc.Offset(p.Pos)] {
-		units += utf16.RuneLen(r)
-	}
-	return object{"textDocument": document(p.Path), "position": position{p.Pos.Line - 1, units}}
+func (u units) params(p Point) object {
+	return object{"textDocument": document(p.Path), "position": u.positionOf(p.Pos, p.Doc)}
 }
 
-func (p position) in(doc *text.Doc) text.Pos {
+func (u units) positionOf(p text.Pos, doc *text.Doc) position {
+	n := u.lead(doc, p.Line)
+	for _, r := range doc.Text[doc.LineStart(p.Line):doc.Offset(p)] {
+		n += utf16.RuneLen(r)
+	}
+	return position{p.Line - 1, n}
+}
+
+func (u units) spanOf(r text.Range, doc *text.Doc) span {
+	return span{u.positionOf(r.Start, doc), u.positionOf(r.End, doc)}
+}
+
+func (u units) posOf(p position, doc *text.Doc) text.Pos {
 	pos := text.Pos{Line: p.Line + 1, Col: 1}
 	if doc == nil {
 		pos.Col += p.Character
 		return pos
 	}
-	units := lead(doc, pos.Line)
+	n := u.lead(doc, pos.Line)
 	for _, r := range doc.Line(pos.Line) {
-		if units += utf16.RuneLen(r); units > p.Character {
+		if n += utf16.RuneLen(r); n > p.Character {
 			break
 		}
 		pos.Col++
@@ -73,13 +84,13 @@ func (p position) in(doc *text.Doc) text.Pos {
 	return pos
 }
 
-func (s span) in(doc *text.Doc) text.Range {
-	return text.Range{Start: s.Start.in(doc), End: s.End.in(doc)}
+func (u units) rangeOf(s span, doc *text.Doc) text.Range {
+	return text.Range{Start: u.posOf(s.Start, doc), End: u.posOf(s.End, doc)}
 }
 
-func (d Docs) locate(address string, at position) Location {
+func (u units) locate(docs Docs, address string, at position) Location {
 	path := pathOf(address)
-	return Location{path, at.in(d(path))}
+	return Location{path, u.posOf(at, docs(path))}
 }
 
 func document(path string) object { return object{"uri": uri.File(path)} }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"strings"
 
 	"github.com/vise-ide/vise/internal/text"
 )
@@ -23,25 +24,29 @@ type symbol struct {
 	Range          span
 	SelectionRange span
 	Children       []symbol
+	Location       *location // in place of both ranges, from a server that gives a flat list
 }
 
 // kinds names the protocol's SymbolKind values. Any other is a "variable".
 var kinds = map[int]string{
 	2: "module", 3: "namespace", 4: "package", 5: "class", 6: "method", 7: "property", 8: "field", 9: "method",
-	10: "enum", 11: "interface", 12: "function", 14: "constant", 22: "constant", 23: "struct", 26: "type",
+	10: "enum", 11: "interface", 12: "function", 14: "constant", 19: "object", 22: "constant", 23: "struct", 24: "field", 25: "method", 26: "type",
 }
 
 // Symbols lists the declarations of a file.
 func (c *Client) Symbols(ctx context.Context, path string, doc *text.Doc) ([]Symbol, error) {
 	var listed []symbol
 	err := c.call(ctx, "textDocument/documentSymbol", object{"textDocument": document(path)}, &listed)
-	return convertSymbols(listed, doc), err
+	return c.symbols(listed, doc), err
 }
 
-func convertSymbols(listed []symbol, doc *text.Doc) []Symbol {
+func (u units) symbols(listed []symbol, doc *text.Doc) []Symbol {
 	symbols := make([]Symbol, len(listed))
 	for i, s := range listed {
-		symbols[i] = Symbol{s.Name, cmp.Or(kinds[s.Kind], "variable"), s.Range.in(doc), s.SelectionRange.Start.in(doc), convertSymbols(s.Children, doc)}
+		if s.Location != nil {
+			s.Range, s.SelectionRange = s.Location.Range, s.Location.Range
+		}
+		symbols[i] = Symbol{s.Name, cmp.Or(kinds[s.Kind], "variable"), u.rangeOf(s.Range, doc), u.posOf(s.SelectionRange.Start, doc), u.symbols(s.Children, doc)}
 	}
 	return symbols
 }
@@ -59,7 +64,7 @@ const (
 
 // Locations answers a query.
 func (c *Client) Locations(ctx context.Context, query Query, at Point, docs Docs) ([]Location, error) {
-	params := at.params()
+	params := c.params(at)
 	if query == References {
 		params["context"] = object{"includeDeclaration": false}
 	}
@@ -67,7 +72,10 @@ func (c *Client) Locations(ctx context.Context, query Query, at Point, docs Docs
 	err := c.call(ctx, string(query), params, &reply)
 	found := make([]Location, len(reply))
 	for i, l := range reply {
-		found[i] = docs.locate(l.URI, l.Range.Start)
+		if l.TargetURI != "" {
+			l.URI, l.Range = l.TargetURI, l.TargetSelectionRange
+		}
+		found[i] = c.locate(docs, l.URI, l.Range.Start)
 	}
 	return found, err
 }
@@ -84,9 +92,26 @@ func (list *oneOrMany[T]) UnmarshalJSON(data []byte) error {
 
 // Hover gives the signature and documentation of what is at a position, or "".
 func (c *Client) Hover(ctx context.Context, at Point) (string, error) {
-	var reply struct{ Contents struct{ Value string } }
-	err := c.call(ctx, "textDocument/hover", at.params(), &reply)
-	return reply.Contents.Value, err
+	var reply struct{ Contents any }
+	err := c.call(ctx, "textDocument/hover", c.params(at), &reply)
+	return marked(reply.Contents), err
+}
+
+// marked gives the text of markup, of a marked string, or of a list of those.
+func marked(contents any) string {
+	switch v := contents.(type) {
+	case string:
+		return v
+	case map[string]any:
+		return marked(v["value"])
+	case []any:
+		var parts []string
+		for _, part := range v {
+			parts = append(parts, marked(part))
+		}
+		return strings.Join(parts, "\n\n")
+	}
+	return ""
 }
 
 // Callers gives the place of each call of a function. Callable is false if there is none at the point.
@@ -95,7 +120,7 @@ func (c *Client) Callers(ctx context.Context, at Point, docs Docs) (_ []Location
 	var found []Location
 	for _, call := range calls {
 		for _, site := range call.FromRanges {
-			found = append(found, docs.locate(call.From.URI, site.Start))
+			found = append(found, c.locate(docs, call.From.URI, site.Start))
 		}
 	}
 	return found, callable, err
@@ -106,7 +131,7 @@ func (c *Client) Callees(ctx context.Context, at Point, docs Docs) (_ []Location
 	calls, callable, err := c.calls(ctx, "callHierarchy/outgoingCalls", at)
 	var found []Location
 	for _, call := range calls {
-		found = append(found, docs.locate(call.To.URI, call.To.SelectionRange.Start))
+		found = append(found, c.locate(docs, call.To.URI, call.To.SelectionRange.Start))
 	}
 	return found, callable, err
 }
@@ -121,7 +146,7 @@ type hierarchyCall struct {
 
 func (c *Client) calls(ctx context.Context, direction string, at Point) (calls []hierarchyCall, callable bool, err error) {
 	var items []json.RawMessage
-	if err := c.call(ctx, "textDocument/prepareCallHierarchy", at.params(), &items); err != nil || len(items) == 0 {
+	if err := c.call(ctx, "textDocument/prepareCallHierarchy", c.params(at), &items); err != nil || len(items) == 0 {
 		return nil, false, err
 	}
 	err = c.call(ctx, direction, object{"item": items[0]}, &calls)

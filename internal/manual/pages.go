@@ -95,7 +95,7 @@ func Languages(table *backend.Table) string {
 			{"A project's root holds", code(l.Roots...)},
 			{"Toolchain", fmt.Sprintf("%s, from <%s>", code(l.Toolchain.Names...), l.Toolchain.From)},
 			{"Environments tried before `PATH`", code(slices.Concat(l.Toolchain.Environments, variables(l.Toolchain.Variables))...)},
-			{"Language server", l.Server},
+			{"Language server", strings.Join(l.Servers, ", ")},
 			{"Debugger", l.Adapter},
 		})
 		rows := [][]string{{"Program", "Pinned version", "Installed with"}}
