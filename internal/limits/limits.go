@@ -13,6 +13,7 @@ const (
 	MinBudget     = 300 // room for a conclusion and for the count of what was cut
 	MaxBudget     = 4 << 20
 	Message       = 16 << 20 // one request, from any way in
+	PackageName   = 1 << 10  // the name or version of a package
 	ListItems     = 1000     // items in one list argument
 	TypedText     = 64 << 10 // typed into a terminal by one call
 )

@@ -41,6 +41,8 @@ type BuildReport struct {
 	Errors []string `json:"errors,omitempty"`
 	// Partial says what was not checked, and why.
 	Partial []string `json:"partial,omitempty"`
+	// Stopped names the debug sessions that were ended first, since they held the output.
+	Stopped []string `json:"stopped,omitempty"`
 }
 
 // Built is the extent of one project's build.
@@ -49,6 +51,8 @@ type Built struct {
 	Language string `json:"language"`
 	Count    int    `json:"count"`
 	Unit     string `json:"unit"` // what Count counts, such as "package"
+	// Configuration is the one that was chosen for it, unless that is its default.
+	Configuration string `json:"configuration,omitempty"`
 }
 
 // Build builds every project that the request names, and puts what it finds on the error list.
@@ -58,11 +62,17 @@ func (s *Service) Build(ctx context.Context, r BuildRequest) (BuildReport, error
 		return BuildReport{}, err
 	}
 	scopes = projectsOf(scopes)
+	configurations, err := s.configurations(ctx, scopes, r.Configuration)
+	if err != nil {
+		return BuildReport{}, err
+	}
 	all := BuildReport{Problems: []problems.Problem{}}
 	record := s.Built.Begin()
 	defer func() { record(all.Problems) }()
 	var failures []error
-	for _, scope := range scopes {
+	for i, scope := range scopes {
+		r.Configuration = configurations[i]
+		all.Stopped = append(all.Stopped, s.holders.release(scope, r)...)
 		caller.Progress(ctx, "building "+s.Title(scope))
 		one, err := scope.Ecosystem.Build(ctx, scope, r)
 		if ctx.Err() != nil {
@@ -73,6 +83,7 @@ func (s *Service) Build(ctx context.Context, r BuildRequest) (BuildReport, error
 		}
 		for _, built := range one.Projects {
 			built.Path, built.Language = s.Shown(scope.Path), scope.Ecosystem.Language().Name
+			built.Configuration = r.Configuration
 			all.Projects = append(all.Projects, built)
 		}
 		for _, failure := range one.Errors {
@@ -80,7 +91,7 @@ func (s *Service) Build(ctx context.Context, r BuildRequest) (BuildReport, error
 		}
 		all.Problems, all.Partial = append(all.Problems, one.Problems...), append(all.Partial, one.Partial...)
 	}
-	if len(failures) == len(scopes) {
+	if len(failures) == len(scopes) && len(all.Stopped) == 0 {
 		return BuildReport{}, failures[0]
 	}
 	if len(all.Problems) > 0 {

@@ -1,6 +1,20 @@
 package project
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vise-ide/vise/internal/edit"
+	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/roots"
+)
 
 // Editor is an Ecosystem whose project files can be edited.
 type Editor interface {
@@ -42,4 +56,124 @@ type EditPlan struct {
 	// files.Text gives. A file keeps its encoding and byte order mark.
 	Files map[string]string
 	Note  string // what the caller should know besides
+}
+
+// Edited is what came of a change to a project. Its JSON field names are a promise.
+type Edited struct {
+	edit.Outcome
+	Note     string    `json:"note,omitempty"`
+	Projects []Project `json:"projects"` // as they are now
+}
+
+// EditProject makes one change to the project or solution that a name stands for.
+func (s *Service) EditProject(ctx context.Context, name string, r EditRequest) (Edited, error) {
+	scopes, named, err := s.resolve(ctx, name)
+	if err != nil {
+		return Edited{}, err
+	}
+	if r.Item, err = s.item(ctx, r, named); err != nil {
+		return Edited{}, err
+	}
+	scope, err := s.edited(ctx, scopes, named, name == "", r)
+	if err != nil {
+		return Edited{}, err
+	}
+	plan, err := EditPlan{}, ErrUnsupported
+	if editor, ok := scope.Ecosystem.(Editor); ok {
+		plan, err = editor.EditProject(ctx, scope, r)
+	}
+	if err == ErrUnsupported { //nolint:errorlint // A wrapped one has its own words.
+		err = fmt.Errorf("%s projects have no %s. Change the project's files with edit", scope.Ecosystem.Language().Title, r.Action)
+	}
+	if err != nil {
+		return Edited{}, err
+	}
+	outcome, err := s.apply(ctx, plan)
+	if err != nil {
+		return Edited{}, err
+	}
+	return Edited{outcome, plan.Note, s.shownProjects(s.describeAnew(ctx, scope))}, nil
+}
+
+// item finds what a change is about: a path from the workspace or from the named project, or another
+// project by its name.
+func (s *Service) item(ctx context.Context, r EditRequest, named string) (string, error) {
+	item, isFile := strings.TrimSpace(r.Item), r.Action == AddFile || r.Action == RemoveFile
+	if item == "" {
+		return "", errors.New("give item, the file or project to add or remove")
+	}
+	if IsFile(named) {
+		named = filepath.Dir(named)
+	}
+	path, err := s.Roots.Own(ctx, item)
+	if err == nil && exists(path.Abs) {
+		return path.Abs, nil
+	}
+	if near, nearErr := s.Roots.Own(ctx, From(named, item)); nearErr == nil && (exists(near.Abs) || isFile && !roots.Within(named, path.Abs)) {
+		return near.Abs, nil
+	}
+	if err != nil || isFile {
+		return path.Abs, err
+	}
+	p, found, err := s.named(ctx, item)
+	if found {
+		return p.location(), nil
+	}
+	return path.Abs, err
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// edited picks the scope to change. Where the call names none, the item may tell.
+func (s *Service) edited(ctx context.Context, scopes []Scope, named string, unnamed bool, r EditRequest) (Scope, error) {
+	narrow := func(fits func(Scope) bool) {
+		if left := slices.DeleteFunc(slices.Clone(scopes), func(scope Scope) bool { return !fits(scope) }); len(left) > 0 {
+			scopes = left
+		}
+	}
+	narrow(func(scope Scope) bool {
+		e := scope.Ecosystem
+		return e.Language().Concerns(r.Item) || matches(markersOf(e), r.Item) || exists(r.Item) && len(s.ScopesOf(ctx, e, r.Item)) > 0
+	})
+	switch r.Action {
+	case AddFile, RemoveFile:
+		narrow(func(scope Scope) bool { return scope.holds(r.Item) })
+	case AddProject, RemoveProject:
+		isSolution := func(scope Scope) bool {
+			return slices.ContainsFunc(s.describe(ctx, scope), func(p Project) bool { return p.Kind == KindSolution })
+		}
+		e, top := scopes[0].Ecosystem, s.Roots.Workspace
+		if unnamed && len(only(e, scopes)) == len(scopes) && !slices.ContainsFunc(scopes, func(scope Scope) bool { return scope.Root == top || isSolution(scope) }) {
+			return Scope{Ecosystem: e, Root: top, Path: top}, nil // a new solution belongs above all projects
+		}
+		narrow(isSolution)
+	case AddReference, RemoveReference:
+		narrow(func(scope Scope) bool { return !scope.holds(r.Item) })
+	}
+	return s.one(ctx, scopes, named)
+}
+
+// describeAnew describes a scope after a change to its files.
+func (s *Service) describeAnew(ctx context.Context, scope Scope) []Project {
+	scopes := s.ScopesOf(ctx, scope.Ecosystem, cmp.Or(scope.File, scope.Path))
+	return s.describeAll(ctx, slices.DeleteFunc(scopes, func(now Scope) bool { return now.Root != scope.Root }))
+}
+
+func (s *Service) apply(ctx context.Context, plan EditPlan) (edit.Outcome, error) {
+	var rewrites []edit.Rewrite
+	for _, path := range slices.Sorted(maps.Keys(plan.Files)) {
+		if !exists(path) {
+			rewrites = append(rewrites, edit.Create(path, []byte(plan.Files[path])))
+			continue
+		}
+		file, err := files.Load(s.Roots.Path(path))
+		if err != nil {
+			return edit.Outcome{}, err
+		}
+		rewrites = append(rewrites, edit.Replace(file, plan.Files[path]))
+	}
+	return s.Edits.Commit(ctx, rewrites...)
 }

@@ -113,11 +113,10 @@ func (s *Service) Prepare(ctx context.Context, r LaunchRequest) (Launch, error) 
 			return Launch{}, fmt.Errorf("there is no folder %s to use as cwd", dir.Shown)
 		}
 	}
-	find := s.findProgram
-	if r.Program, r.Test = strings.TrimSpace(r.Program), strings.TrimSpace(r.Test); r.Test != "" {
-		find = s.findTest
+	if r.Program, r.Test = strings.TrimSpace(r.Program), strings.TrimSpace(r.Test); r.Program+r.Test+r.Project == "" {
+		r.Program = s.Active().Startup
 	}
-	candidate, err := find(ctx, r)
+	candidate, err := s.find(ctx, r)
 	if err != nil {
 		return Launch{}, err
 	}
@@ -135,7 +134,35 @@ func (s *Service) Prepare(ctx context.Context, r LaunchRequest) (Launch, error) 
 		return Launch{}, fmt.Errorf("%s is not compiled, so build_args would have no effect. Its own arguments go in args", candidate.Name)
 	}
 	launch.Title, launch.Args = candidate.Name, slices.Concat(launch.Args, r.Args)
+	s.holders.add(ctx, launch)
 	return launch, nil
+}
+
+// find looks for a program or test in the open solution first, and then in the whole workspace.
+func (s *Service) find(ctx context.Context, r LaunchRequest) (Candidate, error) {
+	find := s.findProgram
+	if r.Test != "" {
+		find = s.findTest
+	}
+	candidate, err := find(ctx, r)
+	if err != nil && r.Project == "" && r.Program+r.Test != "" && s.Active().Solution != "" {
+		r.Project = "."
+		return find(ctx, r)
+	}
+	return candidate, err
+}
+
+// configured gives a request the configuration that it has in an ecosystem.
+func (s *Service) configured(ctx context.Context, e Ecosystem, scopes []Scope, r LaunchRequest) LaunchRequest {
+	if r.Configuration = cmp.Or(r.Configuration, s.Active().Configuration); r.Configuration == "" {
+		return r
+	}
+	if scopes == nil { // the request names a file
+		scopes = s.ScopesOf(ctx, e, s.Roots.Workspace)
+	}
+	each, _ := s.configurations(ctx, only(e, scopes), r.Configuration)
+	r.Configuration = cmp.Or(each...)
+	return r
 }
 
 func (s *Service) findProgram(ctx context.Context, r LaunchRequest) (Candidate, error) {
@@ -154,9 +181,15 @@ func (s *Service) findProgram(ctx context.Context, r LaunchRequest) (Candidate, 
 		r.Program, scopes = path, s.scopesAt(ctx, path)
 	}
 	found, err := s.programs(ctx, scopes, r)
-	if err == nil && len(found) == 0 && exists && !IsFile(path) { // a folder with programs further down
-		r.Program = ""
-		found, err = s.programs(ctx, scopes, r)
+	if err == nil && len(found) == 0 && named != "" { // a folder or project with programs in it
+		name := named
+		if exists {
+			name = path
+		}
+		if scopes, _ = s.scopes(ctx, name); len(scopes) > 0 && !scopes[0].IsFile() {
+			r.Program = ""
+			found, err = s.programs(ctx, scopes, r)
+		}
 	}
 	switch {
 	case err != nil:
@@ -205,7 +238,7 @@ func (s *Service) programs(ctx context.Context, scopes []Scope, r LaunchRequest)
 	}
 	var all []Candidate
 	for _, e := range s.Ecosystems {
-		found, err := e.Programs(ctx, only(e, scopes), r)
+		found, err := e.Programs(ctx, only(e, scopes), s.configured(ctx, e, scopes, r))
 		if err != nil {
 			return nil, err
 		}
@@ -223,7 +256,7 @@ func (s *Service) findTest(ctx context.Context, r LaunchRequest) (Candidate, err
 	var others []string
 	var failures []error
 	for _, e := range s.Ecosystems {
-		found, names, err := e.Tests(ctx, only(e, scopes), r)
+		found, names, err := e.Tests(ctx, only(e, scopes), s.configured(ctx, e, scopes, r))
 		all, others, failures = append(all, found...), append(others, names...), append(failures, err)
 	}
 	if len(all) > 0 {

@@ -1,6 +1,16 @@
 package project
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/edit"
+	"github.com/vise-ide/vise/internal/limits"
+)
 
 // PackageManager is an Ecosystem that can change a project's packages, through the registry that the
 // user has configured. Its methods give ErrUnsupported for what the ecosystem cannot do. The service
@@ -45,3 +55,131 @@ type Package struct {
 	Group       string `json:"group,omitempty"`     // such as "dev", "test" or "indirect"
 	Description string `json:"description,omitempty"`
 }
+
+// PackageWriter is a PackageManager with a tool that installs but writes no manifest, as pip does.
+type PackageWriter interface {
+	// WritePackage follows ChangePackage, and works out what is left to change.
+	WritePackage(ctx context.Context, scope Scope, r PackageRequest) (EditPlan, error)
+}
+
+// PackageReport is what came of a search or a change. Its JSON field names are a promise.
+type PackageReport struct {
+	Found   []Package       `json:"found,omitzero"`
+	Changes []PackageChange `json:"changes,omitzero"`
+	Edit    *edit.Outcome   `json:"edit,omitempty"`
+	Note    string          `json:"note,omitempty"`
+}
+
+// PackageChange is one dependency before and after. Its JSON field names are a promise.
+type PackageChange struct {
+	Project string   `json:"project"`
+	Before  *Package `json:"before,omitempty"` // nil if it was added
+	After   *Package `json:"after,omitempty"`  // nil if it was removed
+}
+
+// Packages searches for, or changes, a package of the project that a name stands for.
+func (s *Service) Packages(ctx context.Context, name string, r PackageRequest) (PackageReport, error) {
+	r.Name, r.Version = strings.TrimSpace(r.Name), strings.TrimSpace(r.Version)
+	if err := r.check(); err != nil {
+		return PackageReport{}, err
+	}
+	scopes, named, err := s.resolve(ctx, name)
+	if err != nil {
+		return PackageReport{}, err
+	}
+	unsupported := func(scope Scope) error {
+		return fmt.Errorf("packages cannot %s for %s. Change the project's file with edit; `projects show=packages` lists what it has", r.Action, scope.Ecosystem.Language().Title)
+	}
+	managed := slices.DeleteFunc(slices.Clone(scopes), func(scope Scope) bool { _, ok := scope.Ecosystem.(PackageManager); return !ok })
+	if len(managed) == 0 {
+		return PackageReport{}, unsupported(scopes[0])
+	}
+	scope, err := s.one(ctx, managed, named)
+	if err != nil && r.Action == SearchPackages && len(only(managed[0].Ecosystem, managed)) == len(managed) {
+		scope, err = managed[0], nil
+	}
+	if err != nil {
+		return PackageReport{}, err
+	}
+	caller.Progress(ctx, fmt.Sprintf("asking the package manager of %s to %s %s", s.Title(scope), r.Action, r.Name))
+	var report PackageReport
+	if manager := scope.Ecosystem.(PackageManager); r.Action == SearchPackages {
+		report.Found, err = manager.SearchPackages(ctx, scope, r.Name)
+		report.Found = append([]Package{}, report.Found...)
+	} else {
+		report, err = s.changePackage(ctx, manager, scope, r)
+	}
+	if err == ErrUnsupported { //nolint:errorlint // A wrapped one has its own words.
+		err = unsupported(scope)
+	}
+	return report, err
+}
+
+func (r PackageRequest) check() error {
+	for _, word := range []string{r.Name, r.Version} {
+		switch {
+		case strings.HasPrefix(word, "-"):
+			return fmt.Errorf("%.100q starts with -, so the package manager would take it for an option. No package has such a name or version", word)
+		case strings.ContainsFunc(word, unicode.IsControl) || len(word) > limits.PackageName:
+			return fmt.Errorf("%.100q is no name or version of a package: it has a control character, or more than %d bytes", word, limits.PackageName)
+		}
+	}
+	switch {
+	case r.Name == "" && (r.Action != UpdatePackage || r.Version != ""):
+		return fmt.Errorf("give name, the package to %s", r.Action)
+	case r.Version != "" && (r.Action == SearchPackages || r.Action == RemovePackage):
+		return fmt.Errorf("%s takes no version", r.Action)
+	}
+	return nil
+}
+
+func (s *Service) changePackage(ctx context.Context, manager PackageManager, scope Scope, r PackageRequest) (PackageReport, error) {
+	before := s.describeAnew(ctx, scope)
+	outcome, err := s.Edits.Record(ctx, manager.PackageFiles(ctx, scope), func() error { return manager.ChangePackage(ctx, scope, r) })
+	if err != nil {
+		return PackageReport{}, err
+	}
+	var plan EditPlan
+	if writer, ok := manager.(PackageWriter); ok {
+		if plan, err = writer.WritePackage(ctx, scope, r); err == nil && len(plan.Files) > 0 {
+			outcome, err = s.apply(ctx, plan)
+		}
+		if err != nil {
+			return PackageReport{}, fmt.Errorf("the package manager has done its part, but the project's file is as it was: %w", err)
+		}
+	}
+	return PackageReport{Edit: &outcome, Note: plan.Note, Changes: packageChanges(before, s.describeAnew(ctx, scope))}, nil
+}
+
+func packageChanges(before, after []Project) []PackageChange {
+	type key struct{ project, name, group string }
+	keyOf := func(p Project, pkg Package) key {
+		return key{p.Name, pkg.Name, strings.TrimPrefix(pkg.Group, Indirect)}
+	}
+	was := map[key]*Package{}
+	for _, p := range before {
+		for _, pkg := range p.Packages {
+			was[keyOf(p, pkg)] = &pkg
+		}
+	}
+	changes, kept := []PackageChange{}, map[key]bool{}
+	for _, p := range after {
+		for _, pkg := range p.Packages {
+			if old := was[keyOf(p, pkg)]; old == nil || *old != pkg {
+				changes = append(changes, PackageChange{p.Name, old, &pkg})
+			}
+			kept[keyOf(p, pkg)] = true
+		}
+	}
+	for _, p := range before {
+		for _, pkg := range p.Packages {
+			if !kept[keyOf(p, pkg)] {
+				changes = append(changes, PackageChange{p.Name, &pkg, nil})
+			}
+		}
+	}
+	return changes
+}
+
+// Indirect is the Group of a package that the project's own code does not use.
+const Indirect = "indirect"

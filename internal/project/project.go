@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/caller"
@@ -22,7 +24,7 @@ import (
 
 // Ecosystem is one language's way to lay out, build, test and start code. Its children take their
 // environment from the context's caller, and their output goes to Log(ctx). It may also be a Marker,
-// Describer, TestLister, TaskLister, Editor, PackageManager or ResultReader.
+// Describer, TestLister, TaskLister, Editor, PackageManager, ResultReader or Sparer.
 type Ecosystem interface {
 	Language() *backend.Language
 	// Root gives the folder of the project that the code in dir belongs to, no higher than top, and
@@ -72,7 +74,10 @@ type Service struct {
 	Ecosystems []Ecosystem
 	Built      *problems.Built
 
-	failing history
+	failing  history
+	holders  holders
+	last     atomic.Pointer[finished] // the latest test run
+	choosing sync.Mutex               // orders the changes to the stored choices
 }
 
 // Log is where the output of a build or test goes: the log of the context's job.

@@ -3,16 +3,13 @@ package project
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/roots"
-	"github.com/vise-ide/vise/internal/text"
 )
 
 // Scope is the part of one project that a call is about. Its paths are absolute.
@@ -46,56 +43,17 @@ func (s Scope) TestFiles() []string {
 	return slices.DeleteFunc(slices.Clone(s.Sources), func(path string) bool { return !s.Ecosystem.IsTest(path) })
 }
 
-// scopes finds what a call's project argument names: every project in a folder, or the part of one
-// that a folder or file is. No name means the workspace.
-func (s *Service) scopes(ctx context.Context, name string) ([]Scope, error) {
-	if name = strings.TrimSpace(name); name == "..." || strings.HasSuffix(filepath.ToSlash(name), "/...") {
-		name = strings.TrimSuffix(name, "...") // as Go writes a folder and all below it
-	}
-	path, err := s.Roots.Own(ctx, cmp.Or(name, "."))
-	if err != nil {
-		return nil, err
-	}
-	if _, err := os.Stat(path.Abs); err != nil && (strings.Contains(name, "::") || strings.Contains(name, "#")) {
-		return nil, fmt.Errorf("%s is no folder or file. Give a test's name as filter, or to the debugger as test", path.Shown)
-	} else if err != nil {
-		return nil, fmt.Errorf("there is no folder or file %s%s", path.Shown, s.projectsHint(ctx))
-	}
-	found := s.scopesAt(ctx, path.Abs)
-	if len(found) == 0 {
-		var titles []string
-		for _, e := range s.Ecosystems {
-			titles = append(titles, e.Language().Title)
-		}
-		where := path.Shown
-		if path.Abs == s.Roots.Workspace {
-			where = "the workspace"
-		}
-		return nil, fmt.Errorf("there is no %s code in %s%s", strings.Join(titles, " or "), where, s.projectsHint(ctx))
-	}
-	return found, nil
-}
-
-func (s *Service) projectsHint(ctx context.Context) string {
-	var names []string
-	for _, scope := range projectsOf(s.scopesAt(ctx, s.Roots.Workspace)) {
-		names = append(names, fmt.Sprintf("%s (%s)", s.Shown(scope.Root), scope.Ecosystem.Language().Title))
-	}
-	if names == nil {
-		return ""
-	}
-	return ". The projects are: " + text.Some(names, 20)
-}
-
 // projectsOf leaves out stray scripts, which have no project file and no tests, unless they are all
 // that there is. One helper script does not make a Go repository a Python project.
 func projectsOf(scopes []Scope) []Scope {
-	kept := slices.DeleteFunc(slices.Clone(scopes), func(s Scope) bool { return s.bare || !s.declared && len(s.TestFiles()) == 0 })
+	kept := slices.DeleteFunc(slices.Clone(scopes), func(s Scope) bool { return s.bare || s.stray() })
 	if len(kept) == 0 {
 		return scopes
 	}
 	return kept
 }
+
+func (s Scope) stray() bool { return !s.declared && len(s.TestFiles()) == 0 }
 
 func (s *Service) scopesAt(ctx context.Context, path string) []Scope {
 	var all []Scope

@@ -27,6 +27,9 @@ type TestRequest struct {
 	Category      string
 	Configuration string // as in a BuildRequest
 	Coverage      string // the target whose uncovered lines are wanted; "" measures nothing
+	// Changed, if not nil, stands in place of Project: the projects that hold these files, by their
+	// absolute paths, and all that use those projects.
+	Changed []string
 }
 
 // Outcome is how a test ended.
@@ -93,6 +96,10 @@ type TestReport struct {
 	Unfinished []string           `json:"unfinished,omitempty"` // tests that were running when the run was stopped
 	CutShort   []string           `json:"cut_short,omitempty"`  // suites or projects whose process died before all tests had run
 	Cached     int                `json:"cached,omitempty"`     // suites whose results the ecosystem reused
+
+	Coverage *CoverageReport `json:"coverage,omitempty"`
+	// From is "last" or a file's path, where these results were read and nothing ran.
+	From string `json:"from,omitempty"`
 }
 
 // TestRun is one project's part of a test run. The ecosystem adds to the report's lists, but
@@ -107,6 +114,7 @@ type TestRun struct {
 
 	tallies map[Case]*tally
 	order   []Case // of the failures
+	earlier int    // the failures of the projects that ran before
 }
 
 type tally struct {
@@ -156,11 +164,15 @@ func (r *TestRun) Fail(c Case, f Failure) {
 		return
 	}
 	t.outcome, t.group, t.name = f.Outcome, false, f.Test
-	if r.order = append(r.order, c); len(r.Report.Failures)+len(r.order) <= limits.TestFailures {
+	if r.describes() {
 		f.Message = text.Clip(f.Message, limits.TestMessage)
 		t.failure = &f
 	}
+	r.order = append(r.order, c)
 }
+
+// describes reports whether the next failure will be kept, and not only counted.
+func (r *TestRun) describes() bool { return r.earlier+len(r.order) < limits.TestFailures }
 
 // DidNotBuild records a suite that could not be compiled or imported.
 func (r *TestRun) DidNotBuild(suite, shown string) {
@@ -177,69 +189,81 @@ func (s *Service) Test(ctx context.Context, r TestRequest) (TestReport, error) {
 	if err != nil {
 		return TestReport{}, err
 	}
-	scopes, err := s.scopes(ctx, r.Project)
+	scopes, err := s.tested(ctx, r)
 	if err != nil {
 		return TestReport{}, err
 	}
-	scopes = projectsOf(scopes)
-	if r.Failed {
-		if scopes = slices.DeleteFunc(scopes, func(scope Scope) bool { return s.failing.in(scope) == nil }); len(scopes) == 0 {
-			return TestReport{}, errors.New("no test is known to be failing here. Run test without failed")
-		}
+	configurations, err := s.configurations(ctx, scopes, r.Configuration)
+	if err != nil {
+		return TestReport{}, err
 	}
-	began, report := time.Now(), TestReport{Failures: []Failure{}}
+	began, done := time.Now(), new(finished)
+	var target extent
+	if r.Coverage != "" {
+		if target, err = s.coverageTarget(ctx, r.Coverage); err != nil {
+			return TestReport{}, err
+		}
+		done.covered = Coverage{}
+	}
 	var failures []error
-	for _, scope := range scopes {
+	for i, scope := range scopes {
 		if ctx.Err() != nil {
 			break
 		}
-		if err := s.testScope(ctx, scope, r, &report); err != nil && ctx.Err() == nil {
+		r.Configuration = configurations[i]
+		if err := s.testScope(ctx, scope, r, done); err != nil && ctx.Err() == nil {
 			failures = append(failures, err)
-			report.Errors = append(report.Errors, s.Title(scope)+": "+err.Error())
+			done.report.Errors = append(done.report.Errors, s.Title(scope)+": "+err.Error())
 		}
 	}
-	if len(failures) == len(scopes) {
+	if len(failures) > 0 && len(failures) == len(scopes) {
 		return TestReport{}, failures[0]
 	}
-	report.Problems = problems.Sorted(report.Problems)
-	report.Seconds = time.Since(began).Round(10 * time.Millisecond).Seconds()
-	report.Stopped = ctx.Err() != nil
-	clean := report.Failed+report.Crashed+report.TimedOut+len(report.NotBuilt)+len(report.Errors) == 0 && !report.Stopped
-	report.NothingMatched = clean && report.Passed+report.Skipped == 0
-	report.OK = clean && !report.NothingMatched
+	done.report.Problems = problems.Sorted(done.report.Problems)
+	done.report.Seconds = time.Since(began).Round(10 * time.Millisecond).Seconds()
+	done.report.Stopped = ctx.Err() != nil
+	s.last.Store(done)
+	report := done.summary(func(string) bool { return true })
+	if r.Coverage != "" && !report.Stopped {
+		report.Coverage = s.uncovered(ctx, target, done.covered)
+	}
 	return report, nil
 }
 
-func (s *Service) testScope(ctx context.Context, scope Scope, r TestRequest, report *TestReport) error {
-	caller.Progress(ctx, "testing "+s.Title(scope))
-	run := &TestRun{TestRequest: r, Report: report, tallies: map[Case]*tally{}}
-	if r.Coverage != "" {
-		run.Covered = Coverage{}
+// tested finds the scopes that a request is about.
+func (s *Service) tested(ctx context.Context, r TestRequest) ([]Scope, error) {
+	if r.Changed != nil {
+		return s.affected(ctx, r.Changed), nil
 	}
-	if r.Failed {
+	scopes, err := s.scopes(ctx, r.Project)
+	if scopes = projectsOf(scopes); err != nil || !r.Failed {
+		return scopes, err
+	}
+	if scopes = slices.DeleteFunc(scopes, func(scope Scope) bool { return s.failing.in(scope) == nil }); len(scopes) == 0 {
+		return nil, errors.New("no test is known to be failing here. Run test without failed")
+	}
+	return scopes, nil
+}
+
+func (s *Service) testScope(ctx context.Context, scope Scope, r TestRequest, done *finished) error {
+	caller.Progress(ctx, "testing "+s.Title(scope))
+	report := &done.report
+	run := &TestRun{TestRequest: r, Report: report, Covered: done.covered, tallies: map[Case]*tally{}}
+	for _, before := range done.runs {
+		run.earlier += len(before.order)
+	}
+	if done.runs = append(done.runs, run); r.Failed {
 		run.Only = s.failing.in(scope)
 	}
 	gaps := func() int { return len(report.NotBuilt) + len(report.Errors) + len(report.CutShort) }
 	before := gaps()
 	err := scope.Ecosystem.Test(ctx, scope, run)
-	whole := err == nil && gaps() == before && r.Filter == "" && r.Skip == "" && len(r.Args) == 0
+	whole := err == nil && gaps() == before && r.Filter == "" && r.Skip == "" && r.Category == "" && len(r.Args) == 0
 	wasFailing, fixed := s.failing.update(scope, run.tallies, whole)
-
 	report.Fixed = append(report.Fixed, fixed...)
-	counts := map[Outcome]*int{
-		Passed: &report.Passed, Skipped: &report.Skipped, Failed: &report.Failed, Crashed: &report.Crashed, TimedOut: &report.TimedOut,
-	}
-	for _, t := range run.tallies {
-		if t.runs > 0 && !t.group {
-			*counts[t.outcome]++
-		}
-	}
-	for _, c := range run.order {
-		if t := run.tallies[c]; t.failure != nil {
-			if t.failure.New = !wasFailing[c]; t.runs > 1 {
-				t.failure.Runs, t.failure.FailedRuns = t.runs, t.failed
-			}
-			report.Failures = append(report.Failures, *t.failure)
+	for c, t := range run.tallies {
+		if t.failure != nil {
+			t.failure.New = !wasFailing[c]
 		}
 	}
 	return err

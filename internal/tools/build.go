@@ -20,9 +20,10 @@ var buildTool = dispatch.New(dispatch.Spec{
 }, build)
 
 type buildArgs struct {
-	Project string         `json:"project" doc:"Folder or file; default all"`
-	Action  project.Action `json:"action" default:"build"`
-	Args    []string       `json:"args" doc:"For the build tool"`
+	Project       string         `json:"project" doc:"Name or path; default all"`
+	Action        project.Action `json:"action" default:"build"`
+	Configuration string         `json:"configuration" doc:"Release; Go: tags"`
+	Args          []string       `json:"args" doc:"For the build tool"`
 }
 
 type buildResult struct {
@@ -31,7 +32,7 @@ type buildResult struct {
 }
 
 func build(ctx context.Context, ws *workspace.Workspace, a buildArgs) (buildResult, error) {
-	report, err := ws.Projects.Build(ctx, project.BuildRequest{Project: a.Project, Action: a.Action, Args: a.Args})
+	report, err := ws.Projects.Build(ctx, project.BuildRequest{Project: a.Project, Action: a.Action, Args: a.Args, Configuration: a.Configuration})
 	return buildResult{a.Action, report}, err
 }
 
@@ -47,12 +48,17 @@ func (r buildResult) Word(w *dispatch.Answer) {
 	switch {
 	case r.OK && r.Action == project.Clean:
 		w.Line("Cleaned %s.", text.Count(len(r.Projects), "project"))
+	case r.OK && len(r.Projects)+len(counts) == 0:
+		w.Line("Nothing was built: there is no code here yet.")
 	case r.OK:
 		w.Line("Build OK: %s.", strings.Join(append(r.extent(), counts...), ", "))
 	case errors == 0:
 		w.Line("Build FAILED, with no error at a line:")
 	default:
 		w.Line("Build FAILED: %s.", strings.Join(counts, ", "))
+	}
+	if len(r.Stopped) > 0 {
+		w.Line("Stopped %s first, which held the build's output.", strings.Join(r.Stopped, " and "))
 	}
 	for _, partial := range r.Partial {
 		w.Line("Partial: %s.", strings.TrimSuffix(partial, "."))
@@ -63,19 +69,25 @@ func (r buildResult) Word(w *dispatch.Answer) {
 
 // extent counts what was built, by language: "3 Go packages".
 func (r buildResult) extent() []string {
-	var units []string
-	counts := map[string]int{}
+	type kind struct{ unit, configuration string }
+	var kinds []kind
+	counts := map[kind]int{}
 	for _, p := range r.Projects {
-		unit := fmt.Sprintf("%s %s", backend.Builtin().Language[p.Language].Title, p.Unit)
-		if _, seen := counts[unit]; !seen {
-			units = append(units, unit)
+		k := kind{fmt.Sprintf("%s %s", backend.Builtin().Language[p.Language].Title, p.Unit), p.Configuration}
+		if _, seen := counts[k]; !seen {
+			kinds = append(kinds, k)
 		}
-		counts[unit] += p.Count
+		counts[k] += p.Count
 	}
-	for i, unit := range units {
-		units[i] = text.Count(counts[unit], unit)
+	var words []string
+	for _, k := range kinds {
+		word := text.Count(counts[k], k.unit)
+		if k.configuration != "" {
+			word += " (" + k.configuration + ")"
+		}
+		words = append(words, word)
 	}
-	return units
+	return words
 }
 
 // wordPlaceless writes the failures that have no place. If more is to follow, it leaves room for that.

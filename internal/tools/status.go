@@ -15,6 +15,7 @@ import (
 	"github.com/vise-ide/vise/internal/dispatch"
 	"github.com/vise-ide/vise/internal/edit"
 	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/text"
 	"github.com/vise-ide/vise/internal/workspace"
 )
@@ -42,6 +43,8 @@ type statusResult struct {
 	Servers     []code.ServerState `json:"servers,omitzero"`
 	Watching    string             `json:"watching,omitempty"` // what is amiss with it
 	Settings    []config.File      `json:"settings,omitempty"`
+	Active      project.Active     `json:"active,omitzero"`
+	ActiveError string             `json:"active_error,omitempty"` // why the stored choices cannot be read
 	Panes       []string           `json:"panes,omitempty"`
 	Jobs        []jobStatus        `json:"jobs,omitzero"`
 	debug.Overview
@@ -86,6 +89,9 @@ func status(ctx context.Context, ws *workspace.Workspace, a statusArgs) (r statu
 			func(e caller.Effect) bool { return !caller.From(ctx).May(e) })
 		r.Languages = languageStatuses(ctx, ws)
 		r.Overview, r.Settings = ws.Debug.Overview(), ws.Config.Refresh()
+		if r.Active, err = ws.Projects.Chosen(); err != nil {
+			r.ActiveError = dispatch.Sentence(err)
+		}
 		for _, pane := range ws.Consoles.Panes() {
 			r.Panes = append(r.Panes, pane.ID)
 		}
@@ -173,6 +179,9 @@ func (r statusResult) wordOverview(w *dispatch.Answer) {
 		} else {
 			w.Line("%s is ignored: %s", f.Path, f.Why)
 		}
+	}
+	if line := cmp.Or(r.ActiveError, wordActive(r.Active)); line != "" {
+		w.Line("%s", line)
 	}
 	for _, l := range r.Languages {
 		w.Line("%s: %s", l.Name, strings.Join(append([]string{text.Count(l.Files, "file")}, l.Unavailable...), "\n  "))

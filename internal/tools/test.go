@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,13 +21,24 @@ var testTool = dispatch.New(dispatch.Spec{
 }, runTests)
 
 type testArgs struct {
-	Project string   `json:"project" doc:"Folder or file; default all"`
-	Filter  string   `json:"filter" doc:"Regex on names"`
-	Skip    string   `json:"skip" doc:"Regex"`
-	Failed  bool     `json:"failed" doc:"Only those that last failed"`
-	Repeat  int      `json:"repeat" max:"10000"`
-	Args    []string `json:"args" doc:"For the test runner"`
-	Env     []string `json:"env" doc:"KEY=value"`
+	Project  string   `json:"project" doc:"Name or path; default all"`
+	Filter   string   `json:"filter" doc:"Regex on names"`
+	Skip     string   `json:"skip" doc:"Regex"`
+	Category string   `json:"category" doc:"Trait, marker, build tag"`
+	Failed   bool     `json:"failed" doc:"Only those that last failed"`
+	Repeat   int      `json:"repeat" max:"10000"`
+	Coverage string   `json:"coverage" doc:"Target whose unrun lines to list"`
+	Results  string   `json:"results" doc:"Read, not run: last, or a TRX or JUnit file"`
+	Args     []string `json:"args" doc:"For the test runner"`
+	Env      []string `json:"env" doc:"KEY=value"`
+}
+
+// Needs lets a client that may only read ask for results.
+func (a testArgs) Needs(*workspace.Workspace) caller.Effect {
+	if a.Results != "" {
+		return caller.Read
+	}
+	return caller.Build
 }
 
 type testResult struct {
@@ -36,14 +48,31 @@ type testResult struct {
 }
 
 func runTests(ctx context.Context, ws *workspace.Workspace, a testArgs) (testResult, error) {
-	report, err := ws.Projects.Test(ctx, project.TestRequest{
-		Project: a.Project, Filter: a.Filter, Skip: a.Skip, Failed: a.Failed, Repeat: a.Repeat, Args: a.Args, Env: a.Env,
-	})
-	return testResult{report, a.Filter != "" || a.Skip != "" || a.Failed || len(a.Args) > 0, a.Repeat}, err
+	request := project.TestRequest{
+		Project: a.Project, Filter: a.Filter, Skip: a.Skip, Category: strings.TrimSpace(a.Category), Failed: a.Failed, Repeat: a.Repeat,
+		Coverage: a.Coverage, Args: a.Args, Env: a.Env,
+	}
+	r := testResult{filtered: a.Filter+a.Skip+a.Category != "" || a.Failed || len(a.Args) > 0, repeat: a.Repeat}
+	var err error
+	switch {
+	case a.Results == "":
+		r.TestReport, err = ws.Projects.Test(ctx, request)
+	case a.Project+a.Category != "" || a.Failed || a.Repeat+len(a.Args)+len(a.Env) > 0:
+		err = errors.New("results runs nothing, so it goes only with filter, skip and coverage")
+	default:
+		r.TestReport, err = ws.Projects.Results(ctx, a.Results, request)
+	}
+	return r, err
 }
 
 func (r testResult) Word(w *dispatch.Answer) {
 	switch {
+	case r.NothingMatched && r.From != "" && r.Coverage != nil:
+		wordCoverage(w, r.Coverage)
+		return
+	case r.NothingMatched && r.From != "":
+		w.Line("No test matched in the results (%s).", r.From)
+		return
 	case r.NothingMatched && r.filtered:
 		w.Line("Nothing ran: no test matched. Widen the selection (filter is a regular expression, such as a|b), or name another project.")
 		return
@@ -66,7 +95,12 @@ func (r testResult) Word(w *dispatch.Answer) {
 	}
 	wordPlaceless(w, r.Errors, len(r.Problems)+len(r.Failures) > 0)
 	w.Within(w.Room()/min(len(r.Failures)+1, 2), func() { w.Problems(r.Problems, "raise budget, or use build") })
-	r.wordFailures(w)
+	if r.Coverage == nil {
+		r.wordFailures(w)
+		return
+	}
+	w.Within(w.Room()*2/3, func() { r.wordFailures(w) })
+	wordCoverage(w, r.Coverage)
 }
 
 func (r testResult) headline() string {
@@ -84,6 +118,13 @@ func (r testResult) headline() string {
 		verdict = "OK"
 	} else if r.Stopped {
 		verdict = "STOPPED"
+	}
+	switch r.From {
+	case "":
+	case project.LastResults:
+		notes = "the last run, of " + notes
+	default:
+		notes = "read from " + r.From
 	}
 	if r.repeat > 1 {
 		notes += fmt.Sprintf("; repeat %d", r.repeat)
@@ -123,12 +164,13 @@ func (r testResult) wordFailures(w *dispatch.Answer) {
 	sorted := slices.Clone(r.Failures)
 	slices.SortStableFunc(sorted, func(a, b project.Failure) int { return cmp.Compare(age(a), age(b)) })
 	full, groups := groupFailures(sorted)
+	aged := r.From == "" || r.From == project.LastResults // a file does not say which failures are new
 	share := max(w.Room()/max(len(full), 4), 400)
 	shown := w.Fit(len(full)+len(groups), func(i int) string {
 		if i < len(full) {
-			return wordFailure(full[i], share)
+			return wordFailure(full[i], share, aged)
 		}
-		return groups[i-len(full)].word()
+		return groups[i-len(full)].word(aged)
 	})
 	left := r.Failed + r.Crashed + r.TimedOut - min(shown, len(full))
 	for _, g := range groups[:max(shown-len(full), 0)] {
@@ -147,10 +189,13 @@ func age(f project.Failure) string {
 }
 
 // wordFailure gives a failure in full, with a message of at most size bytes.
-func wordFailure(f project.Failure, size int) string {
+func wordFailure(f project.Failure, size int, aged bool) string {
 	const outputLines, outputSize = 5, 400
-	notes := []string{age(f)}
-	if f.Outcome != project.Failed {
+	var notes []string
+	if aged {
+		notes = []string{age(f)}
+	}
+	if f.Outcome != project.Failed || !aged {
 		notes = append(notes, strings.ReplaceAll(string(f.Outcome), "_", " "))
 	}
 	if f.Runs > 1 {
@@ -181,7 +226,7 @@ func wordFailure(f project.Failure, size int) string {
 	return strings.Join(lines, "\n  ")
 }
 
-func (g *alike) word() string {
+func (g *alike) word(aged bool) string {
 	var names []string
 	var places []text.Place
 	fresh := 0
@@ -193,7 +238,10 @@ func (g *alike) word() string {
 	}
 	slices.SortFunc(places, text.ComparePlaces)
 	places = slices.Compact(places)
-	head := fmt.Sprintf("%d more like %s (%d new)", len(g.rest), g.like, fresh)
+	head := fmt.Sprintf("%d more like %s", len(g.rest), g.like)
+	if aged {
+		head += fmt.Sprintf(" (%d new)", fresh)
+	}
 	if len(places) == 1 {
 		return fmt.Sprintf("%s at %s: %s", head, places[0], text.Some(names, 8))
 	}

@@ -7,10 +7,10 @@ import "github.com/vise-ide/vise/internal/dispatch"
 // All lists every tool, in the order of the reference.
 var All = []*dispatch.Tool{
 	// code
-	statusTool, readTool, searchTool, navigateTool, diagnosticsTool, editTool, changesTool,
+	statusTool, configureTool, readTool, searchTool, navigateTool, diagnosticsTool, editTool, changesTool,
 
 	// build
-	buildTool, testTool, runTool, outputTool, controlTool,
+	projectsTool, projectEditTool, packagesTool, buildTool, testTool, runTool, outputTool, controlTool,
 
 	// debug
 	debugTraceTool, debugStartTool, debugBreakTool, debugStepTool, debugInspectTool, debugEvalTool,

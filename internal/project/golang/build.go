@@ -12,7 +12,6 @@ import (
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/problems"
-	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/text"
 )
@@ -50,9 +49,14 @@ func (e *listError) String() string {
 
 // Build compiles the packages and their tests, and links the programs, into the build cache alone.
 // It compiles through go list, which goes on past a bad import where go build stops, and which
-// links no test.
+// links no test. What compiles is then vetted, unless the arguments have go test's -vet=off.
 func (e *Ecosystem) Build(ctx context.Context, scope project.Scope, r project.BuildRequest) (project.BuildReport, error) {
 	b := &builder{Ecosystem: e, dir: scope.Dir(), reader: files.NewReader(e.Roots)}
+	if len(scope.Sources) == 0 { // a go.work, or a new module
+		return b.report, nil
+	}
+	vet := !slices.Contains(r.Args, noVet)
+	r.Args = withTags(slices.DeleteFunc(slices.Clone(r.Args), func(arg string) bool { return arg == noVet }), r.Configuration)
 	if r.Action == project.Clean {
 		b.report.Projects = []project.Built{{Count: 1, Unit: "module"}}
 		err := b.run(ctx, nil, slices.Concat([]string{"clean"}, r.Args, []string{pattern(scope)}))
@@ -83,10 +87,41 @@ func (e *Ecosystem) Build(ctx context.Context, scope project.Scope, r project.Bu
 		b.report.Partial = append(b.report.Partial, "build constraints leave no package in "+e.Shown(scope.Path))
 	case !failed && b.programs:
 		caller.Progress(ctx, "linking "+e.Title(scope))
-		err := b.run(ctx, nil, slices.Concat([]string{"build", "-o", os.DevNull}, r.Args, []string{pattern(scope)}))
+		if err := b.run(ctx, nil, slices.Concat([]string{"build", "-o", os.DevNull}, r.Args, []string{pattern(scope)})); err != nil {
+			return b.report, err
+		}
+	}
+	if vet && b.packages > 0 && len(b.report.Problems)+len(b.report.Errors) == 0 {
+		caller.Progress(ctx, "vetting "+e.Title(scope))
+		err := b.vet(ctx, slices.Concat([]string{"vet"}, withoutOutput(r.Args), []string{pattern(scope)}))
 		return b.report, err
 	}
 	return b.report, nil
+}
+
+const noVet = "-vet=off"
+
+// Spares reports whether a build leaves executables alone, as all do but a clean and one with -o.
+func (e *Ecosystem) Spares(r project.BuildRequest) bool {
+	return r.Action != project.Clean && len(withoutOutput(r.Args)) == len(r.Args)
+}
+
+// vet adds what go vet finds as warnings.
+func (b *builder) vet(ctx context.Context, args []string) error {
+	spec, err := b.command(ctx, b.dir, args...)
+	if err != nil {
+		return err
+	}
+	exit, output, err := project.Run(ctx, spec)
+	found := parseErrors(ctx, b.reader, b.dir, output)
+	for _, p := range found {
+		p.Severity, p.Origin = problems.Warning, "vet"
+		b.report.Problems = append(b.report.Problems, p)
+	}
+	if err == nil && exit.Code != 0 && len(found) == 0 {
+		b.report.Partial = append(b.report.Partial, project.Ending(fmt.Sprintf("go vet %s\n%s", exit, output)))
+	}
+	return err
 }
 
 // withoutOutput drops -o, which only the link takes.
@@ -115,12 +150,9 @@ func (b *builder) run(ctx context.Context, stdout io.Writer, args []string) erro
 	if err != nil {
 		return err
 	}
-	log := project.Log(ctx)
-	start := log.End()
-	spec.Log, spec.Stdout = log, stdout
-	exit, err := proc.Run(ctx, spec)
+	spec.Stdout = stdout
+	exit, output, err := project.Run(ctx, spec)
 	if err == nil && exit.Code != 0 {
-		output, _, _ := log.Since(start)
 		b.failure(ctx, fmt.Sprintf("go %s %s\n%s", args[0], exit, output))
 	}
 	return err

@@ -23,9 +23,12 @@ type Ecosystem struct{ project.Host }
 // Language gives Go's row.
 func (e *Ecosystem) Language() *backend.Language { return e.Backends.Table().Language["go"] }
 
-// Root gives the module's folder; or top, where that is only a part of the module.
+// Root gives the module's folder, or without one that of a go.work; or top, where that is only a part of it.
 func (e *Ecosystem) Root(dir, top string) (string, bool) {
 	root, found := above(dir, "go.mod")
+	if !found {
+		root, found = above(dir, "go.work")
+	}
 	if !found || !roots.Within(top, root) {
 		return top, found
 	}

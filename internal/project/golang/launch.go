@@ -114,7 +114,7 @@ func (e *Ecosystem) fileProgram(ctx context.Context, r project.LaunchRequest) ([
 	return []project.Candidate{{Name: e.Shown(file), Path: file, Prepare: func(ctx context.Context, cwd string) (project.Launch, error) {
 		tool, _ := e.Backends.Toolchain(ctx, e.Language(), filepath.Dir(file)) // an executable can do without
 		return project.Launch{
-			Language: e.Language(), Toolchain: tool, Program: file, Dir: cmp.Or(cwd, e.Roots.Workspace), Env: caller.From(ctx).Env,
+			Language: e.Language(), Toolchain: tool, Program: file, Holds: file, Dir: cmp.Or(cwd, e.Roots.Workspace), Env: caller.From(ctx).Env,
 		}, nil
 	}}}, nil
 }
@@ -154,7 +154,7 @@ func (e *Ecosystem) Tests(ctx context.Context, scopes []project.Scope, r project
 			}
 		}
 	}
-	if len(found) > 1 && len(r.BuildArgs) == 0 && slices.ContainsFunc(found, func(c project.Candidate) bool { return inBuild(c.Path) }) {
+	if len(found) > 1 && len(r.BuildArgs) == 0 && r.Configuration == "" && slices.ContainsFunc(found, func(c project.Candidate) bool { return inBuild(c.Path) }) {
 		found = slices.DeleteFunc(found, func(c project.Candidate) bool { return !inBuild(c.Path) })
 	}
 	if len(found) == 1 {
@@ -193,7 +193,7 @@ func testFilesIn(dir string) []string {
 func (e *Ecosystem) testCandidate(root, file, test string, r project.LaunchRequest) project.Candidate {
 	dir := filepath.Dir(file)
 	prepare := func(ctx context.Context, cwd string) (project.Launch, error) {
-		if err := e.checkIncluded(ctx, file, r.BuildArgs); err != nil {
+		if err := e.checkIncluded(ctx, file, withTags(r.BuildArgs, r.Configuration)); err != nil {
 			return project.Launch{}, err
 		}
 		launch, err := e.compile(ctx, dir, cmp.Or(cwd, dir), r, []string{"test", "-c", "-vet=off"}, []string{"."})
@@ -253,7 +253,7 @@ func (e *Ecosystem) compile(ctx context.Context, dir, cwd string, r project.Laun
 	if r.Plain {
 		flags = []string{realPaths}
 	}
-	spec, err := e.command(ctx, dir, slices.Concat(verb, flags, r.BuildArgs, []string{"-o", binary}, targets)...)
+	spec, err := e.command(ctx, dir, slices.Concat(verb, flags, withTags(r.BuildArgs, r.Configuration), []string{"-o", binary}, targets)...)
 	if err != nil {
 		return project.Launch{}, err
 	}

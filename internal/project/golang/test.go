@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -35,11 +36,15 @@ func (e *Ecosystem) Test(ctx context.Context, scope project.Scope, run *project.
 			return nil
 		}
 	}
-	if run.Only == nil {
+	only := run.Only
+	if run.Category != "" {
+		only = inCategory(scope, run.Category, only)
+	}
+	if only == nil && len(scope.Sources) > 0 {
 		return t.goTest(ctx, scope.Dir(), pattern(scope), inFile, filter)
 	}
 	failed := map[string][]string{}
-	for _, c := range run.Only {
+	for _, c := range only {
 		if function, _, _ := strings.Cut(c.Name, "/"); c.Name == "" || inFile == nil || slices.Contains(inFile, function) {
 			failed[c.Suite] = append(failed[c.Suite], c.Name)
 		}
@@ -137,8 +142,18 @@ func (t *tester) goTest(ctx context.Context, dir, packages string, names []strin
 	if t.run.Repeat > 0 {
 		args = append(args, "-count="+strconv.Itoa(t.run.Repeat))
 	}
+	if t.run.Covered != nil {
+		scratch, err := t.Scratch("cover")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(scratch)
+		profile := filepath.Join(scratch, "profile")
+		defer t.readProfile(profile)
+		args = append(args, "-coverprofile="+profile, "-coverpkg="+cmp.Or(t.module.path, ".")+"/...")
+	}
 	// After the packages, go test takes its own flags and those of the test binary alike.
-	spec, err := t.command(ctx, dir, slices.Concat(args, []string{packages}, t.run.Args)...)
+	spec, err := t.command(ctx, dir, slices.Concat(args, []string{packages}, withTags(t.run.Args, t.run.Configuration, t.run.Category))...)
 	if err != nil {
 		return err
 	}
