@@ -67,7 +67,14 @@ func (s *Service) Build(ctx context.Context, r BuildRequest) (BuildReport, error
 		return BuildReport{}, err
 	}
 	all := BuildReport{Problems: []problems.Problem{}}
-	record := s.Built.Begin()
+	record := s.Built.Begin(func(path string) bool {
+		return slices.ContainsFunc(scopes, func(scope Scope) bool { _, found := slices.BinarySearch(scope.Sources, path); return found })
+	}, func(path string) bool {
+		return slices.ContainsFunc(scopes, func(scope Scope) bool {
+			l := scope.Ecosystem.Language()
+			return l.IsOutside(scope.Root, path) && (!l.IsSource(path) || !s.Files.Listed(path))
+		})
+	})
 	defer func() { record(all.Problems) }()
 	var failures []error
 	for i, scope := range scopes {

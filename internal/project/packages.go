@@ -62,6 +62,12 @@ type PackageWriter interface {
 	WritePackage(ctx context.Context, scope Scope, r PackageRequest) (EditPlan, error)
 }
 
+// PackagePlanner is a PackageManager whose manifests Vise edits itself, since the tool would not keep
+// their layout. ChangePackage follows the edit, to install, and if it fails the edit is undone.
+type PackagePlanner interface {
+	PlanPackage(ctx context.Context, scope Scope, r PackageRequest) (EditPlan, error)
+}
+
 // PackageReport is what came of a search or a change. Its JSON field names are a promise.
 type PackageReport struct {
 	Found   []Package       `json:"found,omitzero"`
@@ -135,11 +141,32 @@ func (r PackageRequest) check() error {
 
 func (s *Service) changePackage(ctx context.Context, manager PackageManager, scope Scope, r PackageRequest) (PackageReport, error) {
 	before := s.describeAnew(ctx, scope)
-	outcome, err := s.Edits.Record(ctx, manager.PackageFiles(ctx, scope), func() error { return manager.ChangePackage(ctx, scope, r) })
-	if err != nil {
-		return PackageReport{}, err
-	}
 	var plan EditPlan
+	var planned edit.Outcome
+	if planner, ok := manager.(PackagePlanner); ok {
+		var err error
+		if plan, err = planner.PlanPackage(ctx, scope, r); err == nil {
+			planned, err = s.apply(ctx, plan)
+		}
+		if err != nil {
+			return PackageReport{}, err
+		}
+	}
+	outcome, err := s.Edits.Record(ctx, manager.PackageFiles(ctx, scope), func() error { return manager.ChangePackage(ctx, scope, r) })
+	switch {
+	case err != nil && planned.ID != "":
+		if _, undoErr := s.Edits.Undo(context.WithoutCancel(ctx), planned.ID); undoErr != nil {
+			return PackageReport{}, fmt.Errorf("%w\nThe project's files still have %s, since undoing it failed: %w", err, planned.ID, undoErr)
+		}
+		return PackageReport{}, fmt.Errorf("%w\nThe project's files are as they were", err)
+	case err != nil:
+		return PackageReport{}, err
+	case planned.ID != "" && outcome.ID != "":
+		plan.Note = strings.TrimSpace(fmt.Sprintf("%s The lock files changed as %s.", plan.Note, outcome.ID))
+		fallthrough
+	case planned.ID != "":
+		outcome = planned
+	}
 	if writer, ok := manager.(PackageWriter); ok {
 		if plan, err = writer.WritePackage(ctx, scope, r); err == nil && len(plan.Files) > 0 {
 			outcome, err = s.apply(ctx, plan)
