@@ -51,6 +51,8 @@ type Language struct {
 	Outside []string `toml:"outside"`
 	// BuildRules names the built-in rules for which files its build leaves out or takes in besides.
 	BuildRules string `toml:"build_rules"`
+	// Overloads says that functions of one name in one scope are different symbols.
+	Overloads bool `toml:"overloads"`
 	// Dynamic says that code need not declare its types, so a server cannot resolve every name.
 	Dynamic bool `toml:"dynamic"`
 	// FolderIsProject makes each folder a project where no root file is above it. Otherwise the

@@ -38,6 +38,8 @@ type Server struct {
 	Check string `toml:"check"`
 	// Load is a cheap command that, given a file, makes the server load its package, and fails if it cannot.
 	Load string `toml:"load"`
+	// Imports is the command that organises the imports of a file, where no code action does.
+	Imports string `toml:"imports"`
 	// Restarts says that it is late to notice new settings or packages, and must be started anew.
 	Restarts bool `toml:"restarts"`
 	// Narrowed matches a settings file that makes it deaf to part of its project. It is then started

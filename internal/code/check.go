@@ -21,6 +21,9 @@ type check struct {
 	reader *files.Reader
 	// insist checks a file even where the server's own settings exclude it.
 	insist bool
+	// imagined stands in for files on disk. Those that are gone are among them, as empty files.
+	imagined []*files.File
+	gone     map[string]bool
 
 	found    []finding
 	checked  map[string]*backend.Language
@@ -31,6 +34,12 @@ type check struct {
 type finding struct {
 	lsp.Diagnostic
 	origin string
+}
+
+func (f finding) problem(file *files.File) problems.Problem {
+	// pyright indents the lines of a message with no-break spaces.
+	message := strings.ReplaceAll(f.Message, "\u00a0", " ")
+	return problems.Problem{Place: file.Place(f.Pos), Severity: problems.Severities[f.Severity-1], Message: message, Origin: f.origin}
 }
 
 func (s *Service) newCheck(insist bool) *check {
@@ -73,7 +82,6 @@ func (c *check) whole(ctx context.Context, p project, paths []string) error {
 		return nil
 	}
 	return c.ask(ctx, p, func(t *turn) error {
-		t.forgetAll()
 		var found []lsp.Diagnostic
 		var err error
 		if t.row.Diagnostics == backend.OfWorkspace {
@@ -119,13 +127,13 @@ func (c *check) anySource(ctx context.Context, p project, paths []string) *files
 
 // pull asks for the problems of each file in turn. What it has when time runs out is kept.
 func (c *check) pull(ctx context.Context, p project, paths []string) error {
-	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !p.lang.IsSource(path) || modified(path).IsZero() })
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !p.lang.IsSource(path) || !c.exists(path) })
 	total := len(paths)
 	if total == 0 {
 		return nil
 	}
 	err := c.ask(ctx, p, func(t *turn) error {
-		for t.forgetAll(); len(paths) > 0; paths = paths[1:] {
+		for ; len(paths) > 0; paths = paths[1:] {
 			caller.Progress(ctx, fmt.Sprintf("%s has checked %d of %d files", t.row.Name, total-len(paths), total))
 			found, known, err := t.client.Pull(ctx, paths[0], c.docs(ctx, c.reader))
 			if err == nil && !known && c.insist {
@@ -165,9 +173,7 @@ func (c *check) problems(ctx context.Context, keep func(path string) bool) []pro
 		if err != nil || !keep(f.Path) || c.tree.Foreign(f.Path) {
 			continue
 		}
-		// pyright indents the lines of a message with no-break spaces.
-		message := strings.ReplaceAll(f.Message, "\u00a0", " ")
-		list = append(list, problems.Problem{Place: file.Place(f.Pos), Severity: problems.Severities[f.Severity-1], Message: message, Origin: f.origin})
+		list = append(list, f.problem(file))
 	}
 	return problems.Sorted(list)
 }

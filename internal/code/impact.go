@@ -71,7 +71,8 @@ func (s *Service) Before(ctx context.Context, change []Lines) *Baseline {
 			}
 		}
 	}
-	b.before, b.errors = b.check(ctx)
+	b.before = s.newCheck(true)
+	b.errors = b.check(ctx, b.before)
 	if len(b.before.failures) == 0 {
 		b.noteUnchecked(ctx, change)
 	}
@@ -142,12 +143,11 @@ func (b *Baseline) importers(ctx context.Context, l *backend.Language, changed [
 	return scope
 }
 
-func (b *Baseline) check(ctx context.Context) (*check, []problems.Problem) {
-	c := b.service.newCheck(true)
+func (b *Baseline) check(ctx context.Context, c *check) []problems.Problem {
 	for l, paths := range b.scope {
 		c.run(ctx, l, paths)
 	}
-	return c, problems.AtLeast(c.problems(ctx, func(string) bool { return true }), problems.Error)
+	return problems.AtLeast(c.problems(ctx, func(path string) bool { return !c.gone[path] }), problems.Error)
 }
 
 // After checks the same files once the change is on disk. Moved maps the old path of each moved
@@ -157,7 +157,11 @@ func (b *Baseline) After(ctx context.Context, moved map[string]string) Impact {
 	for _, path := range b.changed {
 		s.tree.Touch(path)
 	}
-	after, now := b.check(ctx)
+	return b.compare(ctx, s.newCheck(true), moved, nil)
+}
+
+func (b *Baseline) compare(ctx context.Context, after *check, moved map[string]string, gaps []string) Impact {
+	s, now := b.service, b.check(ctx, after)
 	before := slices.Clone(b.errors)
 	for from, to := range moved {
 		for i := range before {
@@ -169,7 +173,7 @@ func (b *Baseline) After(ctx context.Context, moved map[string]string) Impact {
 	impact := Impact{Checked: len(after.checked) > 0}
 	impact.Caused, impact.Cured = problems.Compare(before, now)
 	impact.Remaining = len(now) - len(impact.Caused)
-	gaps := slices.Clone(b.gaps)
+	gaps = slices.Concat(b.gaps, gaps)
 	if len(after.failures) > 0 {
 		impact.Cured = []problems.Problem{} // an error may only seem gone because its file went unchecked
 	} else if len(b.before.failures) > 0 && len(impact.Caused) > 0 {

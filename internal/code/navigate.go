@@ -71,17 +71,11 @@ func (s *Service) Navigate(ctx context.Context, target text.Target, to Relation)
 		return Found{}, err
 	}
 	spot := spots[0]
-	q := &query{Service: s, reader: files.NewReader(s.roots), to: to, file: spot.File, named: spot.Symbol}
-	if q.lang, err = s.languageOf(spot.File); err != nil {
+	q, err := s.newQuery(ctx, spot, to)
+	if err != nil {
 		return Found{}, err
 	}
-	if q.pos, q.word, err = s.identifierAt(ctx, spot); err != nil {
-		return Found{}, err
-	}
-	found := Found{Symbol: q.word}
-	if spot.Symbol != nil {
-		found.Symbol = spot.Symbol.Name
-	}
+	found := Found{Symbol: q.title()}
 	var locations []lsp.Location
 	switch {
 	case to == Docs:
@@ -100,6 +94,21 @@ func (s *Service) Navigate(ctx context.Context, target text.Target, to Relation)
 	}
 	found.Places, found.Maybe, found.Partial = q.places(ctx, locations), q.places(ctx, q.maybe), strings.Join(q.gaps, "; ")
 	return found, nil
+}
+
+func (s *Service) newQuery(ctx context.Context, spot Spot, to Relation) (q *query, err error) {
+	q = &query{Service: s, reader: files.NewReader(s.roots), to: to, file: spot.File, named: spot.Symbol}
+	if q.lang, err = s.languageOf(spot.File); err == nil {
+		q.pos, q.word, err = s.identifierAt(ctx, spot)
+	}
+	return q, err
+}
+
+func (q *query) title() string {
+	if q.named != nil {
+		return q.named.Name
+	}
+	return q.word
 }
 
 // identifierAt gives the start of the identifier that a spot means, and the identifier. A line with
@@ -233,9 +242,7 @@ func (q *query) in(ctx context.Context, p project) (found []lsp.Location, err er
 		if offered = q.to != Implementations || t.client.Offers("implementationProvider"); !offered {
 			return nil
 		}
-		if unlisted := slices.DeleteFunc(slices.Clone(files.Below(q.holders, p.dir)), t.lists); len(unlisted) > limits.CheckedFiles {
-			q.gaps = append(q.gaps, "files that the settings of "+t.row.Name+" exclude were not searched")
-		} else if err := t.openAll(unlisted); err != nil {
+		if err := q.acquaint(ctx, t); err != nil {
 			return err
 		}
 		known := true
@@ -262,6 +269,16 @@ func (q *query) in(ctx context.Context, p project) (found []lsp.Location, err er
 		return q.overrides(ctx, p)
 	}
 	return found, err
+}
+
+// acquaint makes sure that the server knows the files that hold the query's word.
+func (q *query) acquaint(_ context.Context, t *turn) error {
+	unlisted := slices.DeleteFunc(slices.Clone(files.Below(q.holders, t.key.dir)), t.lists)
+	if len(unlisted) > limits.CheckedFiles {
+		q.gaps = append(q.gaps, "files that the settings of "+t.row.Name+" exclude were not searched")
+		return nil
+	}
+	return t.openAll(unlisted)
 }
 
 // places quotes each location, and names the function or type that it is in.

@@ -92,24 +92,28 @@ func scanLines(doc *text.Doc, syntax backend.Syntax, first, last int, plain func
 	return s
 }
 
+// wordsIn finds each place where a word stands whole.
+func wordsIn(doc *text.Doc, word string) []text.Pos {
+	var found []text.Pos
+	for at := 0; ; at += len(word) {
+		n := strings.Index(doc.Text[at:], word)
+		if n < 0 {
+			return found
+		}
+		if at += n; text.IsWhole(doc.Text[:at], doc.Text[at+len(word):]) {
+			found = append(found, doc.Pos(at))
+		}
+	}
+}
+
 // wordsInCode finds a word outside strings and comments, where keep accepts its position and what
 // stands before and after it on its line.
 func wordsInCode(doc *text.Doc, syntax backend.Syntax, word string, keep func(p text.Pos, before, after string) bool) []text.Pos {
 	// Searching is far quicker than scanning, and mostly leaves nothing to scan for.
 	kept, last := map[int]text.Pos{}, 0
-	for at := 0; ; at += len(word) {
-		n := strings.Index(doc.Text[at:], word)
-		if n < 0 {
-			break
-		}
-		at += n
-		line := doc.LineAt(at)
-		before, after := doc.Text[doc.LineStart(line):at], doc.Text[at+len(word):doc.LineEnd(line)]
-		if !text.IsWhole(before, after) {
-			continue
-		}
-		if p := doc.Pos(at); keep(p, before, after) {
-			kept[at], last = p, line
+	for _, p := range wordsIn(doc, word) {
+		if at := doc.Offset(p); keep(p, doc.Text[doc.LineStart(p.Line):at], doc.Text[at+len(word):doc.LineEnd(p.Line)]) {
+			kept[at], last = p, p.Line
 		}
 	}
 	var found []text.Pos

@@ -30,6 +30,7 @@ type server struct {
 	turn     chan struct{}
 	kept     []*files.File   // open between turns, oldest first; guarded by turn
 	unloaded map[string]bool // changed files whose package it may not have loaded; guarded by turn
+	misled   []string        // files that it was shown with a text that is not on disk; guarded by turn
 	narrowed bool            // see backend.Server.Narrowed
 	// libraries holds when each folder of installed packages last changed, for Server.Restarts.
 	libraries map[string]time.Time

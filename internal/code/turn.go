@@ -42,7 +42,14 @@ func (t *turn) catchUp(ctx context.Context, s *Service) error {
 		t.process.Stop() // the changes have been taken, so nobody else may use it
 		return errOutdated
 	}
-	if len(events) > 0 {
+	for _, path := range t.misled {
+		c := files.Change{Path: path, Kind: files.Changed}
+		if modified(path).IsZero() {
+			c.Kind = files.Deleted
+		}
+		changes, events = append(changes, c), append(events, lsp.Change{Path: path, Kind: changeKinds[c.Kind]})
+	}
+	if t.misled = nil; len(events) > 0 {
 		if err := t.client.Changed(events); err != nil {
 			return err
 		}

@@ -108,6 +108,9 @@ func (r *Reader) Open(ctx context.Context, name string) (*File, error) {
 	return l.file, l.err
 }
 
+// Assume makes the reader give this text for a file, whatever is on disk.
+func (r *Reader) Assume(f *File) { r.files[f.Abs] = loaded{file: f} }
+
 // Place describes a position for an answer, with its source line where that can be read.
 func (r *Reader) Place(ctx context.Context, name string, p text.Pos) text.Place {
 	if f, err := r.Open(ctx, name); err == nil {

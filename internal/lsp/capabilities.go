@@ -3,6 +3,8 @@ package lsp
 import (
 	"context"
 	"os"
+	"slices"
+	"strings"
 
 	"go.lsp.dev/uri"
 )
@@ -62,6 +64,16 @@ func (c *Client) Initialize(ctx context.Context) error {
 	}
 	// Some servers, pyright among them, do not load a project until they hear of settings.
 	return c.notify("workspace/didChangeConfiguration", object{"settings": c.options.Settings})
+}
+
+// OffersAction reports whether the server may have code actions of a kind.
+func (c *Client) OffersAction(kind string) bool {
+	provider, _ := c.capabilities["codeActionProvider"].(map[string]any)
+	kinds, listed := provider["codeActionKinds"].([]any)
+	return !listed && c.Offers("codeActionProvider") || slices.ContainsFunc(kinds, func(offered any) bool {
+		name, _ := offered.(string)
+		return strings.HasPrefix(name, kind) || name == "source"
+	})
 }
 
 // Offers reports whether the server has a capability, such as "implementationProvider". Further

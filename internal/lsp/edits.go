@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/vise-ide/vise/internal/text"
 )
@@ -46,6 +49,18 @@ func Apply(doc *text.Doc, edits []TextEdit) string {
 		at = doc.Offset(e.Range.End)
 	}
 	return after.String() + doc.Text[at:]
+}
+
+// OnLines keeps of some edits what they do to a range of lines.
+func OnLines(doc *text.Doc, edits []TextEdit, first, last int) []TextEdit {
+	plain := doc.WithLF()
+	var kept []TextEdit
+	for _, e := range udiff.Lines(plain.Text, text.NewDoc(Apply(doc, edits)).WithLF().Text) {
+		if e.Start <= plain.LineEnd(last) && max(e.End, e.Start+1) > plain.LineStart(first) {
+			kept = append(kept, TextEdit{text.Range{Start: plain.Pos(e.Start), End: plain.Pos(e.End)}, e.New})
+		}
+	}
+	return kept
 }
 
 type textEdit struct {
@@ -105,7 +120,7 @@ func (u units) steps(docs Docs, edits ...workspaceEdit) ([]Step, error) {
 				step.To = pathOf(change.NewURI)
 			}
 			if step.Kind == EditFile {
-				doc := textAfter(steps, step.Path, docs)
+				doc := TextAfter(steps, step.Path, docs)
 				if doc == nil {
 					return nil, fmt.Errorf("the server would change %s, which cannot be read", step.Path)
 				}
@@ -120,18 +135,33 @@ func (u units) steps(docs Docs, edits ...workspaceEdit) ([]Step, error) {
 	return steps, nil
 }
 
-// textAfter gives the text that a path has after some steps, or nil.
-func textAfter(steps []Step, path string, docs Docs) *text.Doc {
+// PathAfter gives the path that a file has after some steps.
+func PathAfter(steps []Step, path string) string {
+	for _, step := range steps {
+		if rest, moved := below(path, step.Path); moved && step.Kind == RenameFile {
+			path = step.To + rest
+		}
+	}
+	return path
+}
+
+func below(path, dir string) (rest string, ok bool) {
+	rest, ok = strings.CutPrefix(path, dir)
+	return rest, ok && (rest == "" || os.IsPathSeparator(rest[0]))
+}
+
+// TextAfter gives the text that a path has after some steps, or nil.
+func TextAfter(steps []Step, path string, docs Docs) *text.Doc {
 	for i, step := range slices.Backward(steps) {
-		rest, moved := strings.CutPrefix(path, step.To)
+		rest, moved := below(path, step.To)
 		switch {
-		case step.Kind == RenameFile && moved && (rest == "" || rest[0] == '/' || rest[0] == '\\'):
+		case step.Kind == RenameFile && moved:
 			path = step.Path + rest
 		case step.Path != path:
 		case step.Kind == CreateFile:
 			return text.NewDoc("")
 		case step.Kind == EditFile:
-			return text.NewDoc(Apply(textAfter(steps[:i], path, docs), step.Edits))
+			return text.NewDoc(Apply(TextAfter(steps[:i], path, docs), step.Edits))
 		default:
 			return nil
 		}

@@ -31,18 +31,13 @@ func (c *Client) Rename(ctx context.Context, at Point, name string, docs Docs) (
 // Move is a file or folder and its new path.
 type Move struct{ From, To string }
 
-// WillMove gives the steps that should come before some moves, such as changes to imports. Offered
-// is false if the server has no such request.
-func (c *Client) WillMove(ctx context.Context, moves []Move, docs Docs) (_ []Step, offered bool, _ error) {
-	if !c.Offers("workspace", "fileOperations", "willRename") {
-		return nil, false, nil
-	}
+// WillMove gives the steps that should come before some moves, such as changes to imports.
+func (c *Client) WillMove(ctx context.Context, moves []Move, docs Docs) ([]Step, error) {
 	list := make([]object, len(moves))
 	for i, move := range moves {
 		list[i] = object{"oldUri": uri.File(move.From), "newUri": uri.File(move.To)}
 	}
-	steps, err := c.askSteps(ctx, "workspace/willRenameFiles", object{"files": list}, docs)
-	return steps, true, err
+	return c.askSteps(ctx, "workspace/willRenameFiles", object{"files": list}, docs)
 }
 
 func (c *Client) askSteps(ctx context.Context, method string, params object, docs Docs) ([]Step, error) {
@@ -154,6 +149,11 @@ func (c *Client) Execute(ctx context.Context, command string, arguments []any, d
 		return nil, err
 	}
 	return c.steps(docs, asked...)
+}
+
+// ExecuteOn is Execute for a command whose one argument is a file.
+func (c *Client) ExecuteOn(ctx context.Context, command, path string, docs Docs) ([]Step, error) {
+	return c.Execute(ctx, command, []any{uri.File(path)}, docs)
 }
 
 func (c *Client) execute(ctx context.Context, command string, result any, arguments ...any) error {
