@@ -18,7 +18,7 @@ import (
 // toolEffects is the contract, stated apart from the declarations so that a slip in one shows.
 var toolEffects = map[string]string{
 	"status": "read", "read": "read", "search": "read", "navigate": "read", "diagnostics": "read",
-	"edit": "write", "changes": "write",
+	"edit": "write", "refactor": "write", "changes": "write",
 	"projects": "read", "configure": "write", "project_edit": "write", "packages": "build",
 	"build": "build", "test": "build", "run": "run", "output": "read", "control": "run",
 	"debug_start": "run", "debug_step": "run", "debug_inspect": "read", "debug_eval": "run", "debug_break": "run", "debug_trace": "run",

@@ -97,24 +97,12 @@ func (s *Service) Format(ctx context.Context, target text.Target) (Refactoring, 
 	})
 }
 
-// indentationOf gives the step by which a file's lines most often move in.
 func indentationOf(doc *text.Doc) lsp.Indentation {
-	steps, best, last := map[string]int{}, "    ", ""
-	for n := 1; n <= doc.Lines(); n++ {
-		if line := doc.Line(n); strings.TrimSpace(line) != "" {
-			// One space is the margin of a block comment.
-			if step, ok := strings.CutPrefix(text.Indent(line), last); ok && step != "" && step != " " {
-				if steps[step]++; steps[step] > steps[best] {
-					best = step
-				}
-			}
-			last = text.Indent(line)
-		}
+	unit := text.IndentUnit(doc.Text)
+	if unit == "" || unit == "\t" {
+		return lsp.Indentation{Size: 4, Tabs: unit != ""}
 	}
-	if best[0] == '\t' {
-		return lsp.Indentation{Size: 4, Tabs: true}
-	}
-	return lsp.Indentation{Size: len(best)}
+	return lsp.Indentation{Size: len(unit)}
 }
 
 // OrganizeImports sorts a file's imports, and where the server does so, adds and removes them.

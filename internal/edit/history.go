@@ -18,7 +18,11 @@ import (
 
 // history is a folder with a file for each edit, named NUMBER.PHASE. A file holds two JSON values,
 // a header and the Set. Only its name changes after it is written, so each step is atomic.
-type history string
+type history struct {
+	dir  string
+	noun string // "edit" or "preview"
+	most int    // records
+}
 
 // historyFormat is the version of those files. Every later release must read this one.
 const historyFormat = 1
@@ -36,6 +40,7 @@ const (
 )
 
 type record struct {
+	noun    string
 	id      int
 	phase   phase
 	size    int64
@@ -46,17 +51,19 @@ type header struct {
 	Format  int          `json:"format"`
 	Files   []FileChange `json:"files"`
 	Folders []string     `json:"folders,omitempty"` // those that the edit created, deepest first
+	Emptied []string     `json:"emptied,omitempty"` // those that it moved, likewise
+	Reason  string       `json:"reason,omitempty"`  // why a preview is no longer pending
 }
 
-func (r record) name() string { return fmt.Sprintf("edit %d", r.id) }
+func (r record) name() string { return fmt.Sprintf("%s %d", r.noun, r.id) }
 
 func (h history) path(r record) string {
-	return filepath.Join(string(h), fmt.Sprintf("%d.%s", r.id, r.phase))
+	return filepath.Join(h.dir, fmt.Sprintf("%d.%s", r.id, r.phase))
 }
 
 // list gives the records, oldest first.
 func (h history) list() ([]record, error) {
-	entries, err := os.ReadDir(string(h))
+	entries, err := os.ReadDir(h.dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -65,11 +72,21 @@ func (h history) list() ([]record, error) {
 		number, suffix, _ := strings.Cut(entry.Name(), ".")
 		id, badNumber := strconv.Atoi(number)
 		if info, err := entry.Info(); err == nil && badNumber == nil {
-			records = append(records, record{id, phase(suffix), info.Size(), info.ModTime()})
+			records = append(records, record{h.noun, id, phase(suffix), info.Size(), info.ModTime()})
 		}
 	}
 	slices.SortFunc(records, func(a, b record) int { return a.id - b.id })
 	return records, nil
+}
+
+// named finds the record that an id such as "edit 7" or "7" means.
+func (h history) named(records []record, id string) (record, error) {
+	number, _ := strconv.Atoi(strings.TrimPrefix(strings.ToLower(strings.ReplaceAll(id, " ", "")), h.noun))
+	at := slices.IndexFunc(records, func(r record) bool { return r.id == number })
+	if at < 0 {
+		return record{}, fmt.Errorf("there is no %s %.60q. `status topic=edits` lists them", h.noun, id)
+	}
+	return records[at], nil
 }
 
 // add stores a new edit, and forgets the oldest ones that are past the limits.
@@ -78,7 +95,7 @@ func (h history) add(in phase, head header, set Set) (record, error) {
 	if err != nil {
 		return record{}, err
 	}
-	r := record{id: 1, phase: in}
+	r := record{noun: h.noun, id: 1, phase: in}
 	if len(records) > 0 {
 		r.id = records[len(records)-1].id + 1
 	}
@@ -88,7 +105,7 @@ func (h history) add(in phase, head header, set Set) (record, error) {
 	if err := errors.Join(encoder.Encode(head), encoder.Encode(set)); err != nil {
 		return r, err
 	}
-	draft := filepath.Join(string(h), "draft")
+	draft := filepath.Join(h.dir, "draft")
 	defer os.Remove(draft)
 	if err := writeSynced(draft, os.O_CREATE, 0o600, content.Bytes()); err != nil {
 		return r, err
@@ -97,7 +114,7 @@ func (h history) add(in phase, head header, set Set) (record, error) {
 	for i, old := range slices.Backward(records) {
 		// The newest stays whatever its size: should this edit fail, it holds the count.
 		newer := len(records) - i
-		if size += old.size; newer > 1 && (size > limits.HistorySize || newer >= limits.HistoryEdits) {
+		if size += old.size; newer > 1 && (size > limits.HistorySize || newer >= h.most) {
 			_ = os.Remove(h.path(old)) // the next edit tries again
 		}
 	}
@@ -125,7 +142,7 @@ func (h history) read(r record, set *Set) (head header, err error) {
 }
 
 func (h history) enter(r *record, next phase) error {
-	moved := record{id: r.id, phase: next, size: r.size, changed: time.Now()}
+	moved := record{noun: r.noun, id: r.id, phase: next, size: r.size, changed: time.Now()}
 	if err := os.Chtimes(h.path(*r), moved.changed, moved.changed); err != nil {
 		return err
 	}

@@ -29,15 +29,19 @@ func matchSplices(spot code.Spot, op Op) ([]splice, error) {
 	find := findText
 	if op.Regex {
 		find = findPattern
+	} else if op.loose {
+		find = func(within string, op Op) ([]splice, error) {
+			return findLoosely(within, text.IndentUnit(shown.Text), op)
+		}
 	}
 	found, err := find(within, op)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("cannot edit %s: %w", spot.File.Shown, err)
 	case len(found) == 0:
-		return nil, &noMatch{spot, shown, op}
+		return nil, &noMatch{spot: spot, shown: shown, op: op}
 	case len(found) > 1 && !op.All:
-		return nil, several(spot, shown, from, found)
+		return nil, several(spot, shown, from, found, op.loose)
 	case len(found) > limits.Replacements:
 		return nil, fmt.Errorf("the old text occurs in %s more than %d times, which is the limit", spot.File.Shown, limits.Replacements)
 	}
@@ -149,7 +153,7 @@ func (c *cursor) to(offset int) int {
 	return c.atActual
 }
 
-func several(spot code.Spot, shown *text.Doc, from int, found []splice) error {
+func several(spot code.Spot, shown *text.Doc, from int, found []splice, loose bool) error {
 	var lines []string
 	for _, s := range found[:min(len(found), listedMatches)] {
 		lines = append(lines, strconv.Itoa(shown.LineAt(from+s.start)))
@@ -158,9 +162,12 @@ func several(spot code.Spot, shown *text.Doc, from int, found []splice) error {
 	if len(found) > len(lines) {
 		times = "over " + times
 	}
-	if lines = slices.Compact(lines); len(lines) == 1 {
-		return fmt.Errorf("the old text occurs %s times in %s:%s. Set all=true, or give more of the text", times, spot.File.Shown, lines[0])
+	if times += " times"; loose {
+		times += " (ignoring white space)"
 	}
-	return fmt.Errorf("the old text occurs %s times in %s, on lines %s. Set all=true, give more of the text, or narrow the target to a symbol or a line (%[2]s:%[4]s)",
+	if lines = slices.Compact(lines); len(lines) == 1 {
+		return fmt.Errorf("the old text occurs %s in %s:%s. Set all=true, or give more of the text", times, spot.File.Shown, lines[0])
+	}
+	return fmt.Errorf("the old text occurs %s in %s, on lines %s. Set all=true, give more of the text, or narrow the target to a symbol or a line (%[2]s:%[4]s)",
 		times, spot.File.Shown, text.Some(lines, 20), lines[0])
 }

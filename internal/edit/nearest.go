@@ -16,9 +16,16 @@ type noMatch struct {
 	spot  code.Spot
 	shown *text.Doc
 	op    Op
+	files int // that a glob matches; then there is no spot
 }
 
+// elsewhere reports whether the text is in the file as it was given, though not in the target.
+func (e *noMatch) elsewhere() bool { return e.shown != nil && strings.Contains(e.shown.Text, e.op.Old) }
+
 func (e *noMatch) Error() string {
+	if e.shown == nil {
+		return fmt.Sprintf("the old text is in none of the %s that %s matches", text.Count(e.files, "file"), e.op.Target)
+	}
 	message := fmt.Sprintf("the old text is not in %s", e.op.Target)
 	if e.op.Regex {
 		return message

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -43,6 +42,8 @@ type Op struct {
 	Regex  bool
 	Mode   Mode
 	Create bool // old was given as "", by which other tools mean that the file is new
+
+	loose bool // old is matched whatever its white space
 }
 
 // whole reports whether the target could be a path and nothing more.
@@ -57,7 +58,7 @@ func (op Op) validate() error {
 	case op.Old == "" && op.Regex:
 		return errors.New("give old, the regular expression")
 	case op.Mode == Move && (op.Old != "" || !op.whole()):
-		return errors.New("mode=move takes a whole file as its target, and its new path as new")
+		return errors.New("mode=move takes a whole file or folder as its target, and its new path as new")
 	case op.New != nil && strings.ContainsRune(*op.New, 0):
 		return errors.New("the new text holds a NUL character, which would make the file binary")
 	}
@@ -81,6 +82,9 @@ type planner struct {
 	byPath       map[string]*draft
 	size         int
 	replacements int
+	match        string   // see Outcome
+	imports      string   // likewise
+	emptied      []string // folders that are moved, deepest first
 }
 
 func (s *Service) newPlanner() *planner { return &planner{Service: s, byPath: map[string]*draft{}} }
@@ -96,7 +100,7 @@ func (p *planner) addOps(ctx context.Context, ops []Op) error {
 			return err
 		}
 	}
-	return nil
+	return p.followMoves(ctx)
 }
 
 // set gives the changes that have been planned.
@@ -155,7 +159,7 @@ func (p *planner) add(ctx context.Context, op Op) error {
 	if _, missing := errors.AsType[*code.NotFound](err); missing && op.whole() {
 		switch {
 		case files.IsGlob(op.Target.Raw) && op.Old != "":
-			return p.addGlob(ctx, op)
+			return p.exactlyOrNot(op, func(op Op) error { return p.addGlob(ctx, op) })
 		case strings.ContainsAny(op.Target.Raw, "*?"):
 			return errors.New("a glob as the target needs old, the text to find in its files")
 		case op.Old != "" || op.Mode != "":
@@ -176,7 +180,27 @@ func (p *planner) add(ctx context.Context, op Op) error {
 	if spot.Symbol != nil {
 		name = spot.File.Abs
 	}
-	return p.addIn(ctx, name, spot, op)
+	return p.exactlyOrNot(op, func(op Op) error { return p.addIn(ctx, name, spot, op) })
+}
+
+// The ways in which old can match.
+const (
+	Exact = "exact"
+	Loose = "ignoring_whitespace"
+)
+
+// exactlyOrNot adds an op, and tries again blind to white space if its old text is nowhere.
+func (p *planner) exactlyOrNot(op Op, add func(Op) error) error {
+	if op.Old == "" {
+		return add(op)
+	}
+	p.match = cmp.Or(p.match, Exact)
+	err := add(op)
+	if absent, ok := errors.AsType[*noMatch](err); ok && !op.Regex && !absent.elsewhere() {
+		op.loose, p.match = true, Loose
+		return add(op)
+	}
+	return err
 }
 
 // By these extensions and names a bare word is taken for a new file. Any other is more likely a
@@ -237,7 +261,7 @@ func (p *planner) addGlob(ctx context.Context, op Op) error {
 		}
 	}
 	if p.replacements == before {
-		return fmt.Errorf("the old text is in none of the %s that %s matches", text.Count(len(paths), "file"), op.Target.Raw)
+		return &noMatch{op: op, files: len(paths)}
 	}
 	return nil
 }
@@ -266,40 +290,14 @@ func (p *planner) vacant(ctx context.Context, name string) (*draft, error) {
 	return d, err
 }
 
-// remove deletes or moves a file. It reports false if there is none by the target's name.
+// remove deletes or moves a file. It reports false if there is none by the target's name: it may be
+// a symbol, and Locate words the error if not.
 func (p *planner) remove(ctx context.Context, op Op) (bool, error) {
-	d, err := p.removal(ctx, op.Target.Raw)
-	if d == nil {
-		return false, err // it may be a symbol, and Locate words the error if not
-	}
 	if op.Mode == Move {
-		to, err := p.vacant(ctx, strings.TrimSpace(*op.New))
-		if err != nil {
-			return false, err
-		}
-		to.source = d
+		return p.move(ctx, op.Target.Raw, strings.TrimSpace(*op.New))
 	}
-	return true, nil
-}
-
-// removal starts the draft of a file that is to go, or gives nil if there is none by that name.
-func (p *planner) removal(ctx context.Context, name string) (*draft, error) {
-	entry, err := p.roots.Entry(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	if info, _ := os.Lstat(entry.Abs); info == nil || info.IsDir() {
-		return nil, nil
-	}
-	d, err := p.draft(entry)
-	if err != nil {
-		return nil, err
-	}
-	if d.removed {
-		return nil, fmt.Errorf("%s is moved or deleted twice", d.path.Shown)
-	}
-	d.removed = true
-	return d, nil
+	d, err := p.removal(ctx, op.Target.Raw)
+	return d != nil, err
 }
 
 func (p *planner) draft(file roots.Path) (*draft, error) {

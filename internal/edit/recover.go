@@ -46,12 +46,12 @@ func (s *Service) takeTurn(ctx context.Context) (release func(), err error) {
 		}
 		return nil, errBusy
 	}
-	lock := flock.New(filepath.Join(string(s.history), "lock"))
+	lock := flock.New(filepath.Join(s.history.dir, "lock"))
 	release = func() {
 		lock.Close()
 		<-s.turn
 	}
-	if err = os.MkdirAll(string(s.history), 0o700); err == nil {
+	if err = os.MkdirAll(s.history.dir, 0o700); err == nil {
 		var mine bool
 		if mine, err = lock.TryLock(); !mine && err == nil {
 			if _, err = lock.TryLockContext(ctx, 10*time.Millisecond); ctx.Err() != nil {

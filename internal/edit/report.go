@@ -11,7 +11,7 @@ import (
 // Past is an edit in the history. Its JSON field names are a promise.
 type Past struct {
 	ID    string       `json:"id"`
-	State string       `json:"state"` // applied or undone
+	State string       `json:"state"` // applied or undone; for a preview, pending or stale
 	Files []FileChange `json:"files"`
 }
 

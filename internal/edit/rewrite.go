@@ -45,7 +45,7 @@ func Remove(path string) Rewrite { return Rewrite{path: path} }
 
 // Commit makes all the rewrites or none, as one edit that can be undone.
 func (s *Service) Commit(ctx context.Context, rewrites ...Rewrite) (Outcome, error) {
-	return s.make(ctx, func(ctx context.Context, p *planner) error {
+	return s.make(ctx, false, func(ctx context.Context, p *planner) error {
 		for _, r := range rewrites {
 			if err := p.addRewrite(ctx, r); err != nil {
 				return err

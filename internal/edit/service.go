@@ -9,16 +9,18 @@ import (
 
 	"github.com/vise-ide/vise/internal/code"
 	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/roots"
 )
 
 // Service edits one workspace.
 type Service struct {
-	roots   *roots.Roots
-	tree    *files.Tree
-	code    *code.Service
-	history history
-	started time.Time
+	roots    *roots.Roots
+	tree     *files.Tree
+	code     *code.Service
+	history  history
+	previews history
+	started  time.Time
 	// turn is held from reading the files to checking the result, so that no edit is lost to
 	// another and each error is laid at the right one.
 	turn   chan struct{}
@@ -28,8 +30,10 @@ type Service struct {
 // New makes the service, which keeps its history in a folder under stateDir.
 func New(r *roots.Roots, tree *files.Tree, c *code.Service, stateDir string) *Service {
 	return &Service{
-		roots: r, tree: tree, code: c, history: history(filepath.Join(stateDir, "history")),
-		started: time.Now(), turn: make(chan struct{}, 1), commit: commit,
+		roots: r, tree: tree, code: c,
+		history:  history{filepath.Join(stateDir, "history"), "edit", limits.HistoryEdits},
+		previews: history{filepath.Join(stateDir, "previews"), "preview", limits.Previews},
+		started:  time.Now(), turn: make(chan struct{}, 1), commit: commit,
 	}
 }
 
@@ -38,16 +42,25 @@ type Outcome struct {
 	ID           string       `json:"id,omitempty"` // "" if no file needed to change
 	Files        []FileChange `json:"files"`
 	Replacements int          `json:"replacements,omitempty"` // matches of old text
+	Match        string       `json:"match,omitempty"`        // how old was found: exact, or ignoring_whitespace for any item
+	Preview      bool         `json:"preview,omitempty"`      // nothing was written
+	Diff         string       `json:"diff,omitempty"`         // of a preview
+	Imports      string       `json:"imports,omitempty"`      // why the imports of a moved file were not updated
 	code.Impact
 }
 
 // Apply makes all the edits or none, and reports the errors that they caused and cured.
 func (s *Service) Apply(ctx context.Context, ops []Op) (Outcome, error) {
-	return s.make(ctx, func(ctx context.Context, p *planner) error { return p.addOps(ctx, ops) })
+	return s.make(ctx, false, func(ctx context.Context, p *planner) error { return p.addOps(ctx, ops) })
 }
 
-// make applies the edit that fill plans.
-func (s *Service) make(ctx context.Context, fill func(context.Context, *planner) error) (Outcome, error) {
+// Preview reports what Apply would, with a diff, and keeps the edit for ApplyPreview.
+func (s *Service) Preview(ctx context.Context, ops []Op) (Outcome, error) {
+	return s.make(ctx, true, func(ctx context.Context, p *planner) error { return p.addOps(ctx, ops) })
+}
+
+// make has fill plan an edit, and applies or previews it.
+func (s *Service) make(ctx context.Context, preview bool, fill func(context.Context, *planner) error) (Outcome, error) {
 	release, err := s.takeTurn(ctx)
 	if err != nil {
 		return Outcome{}, unwritten(err)
@@ -61,13 +74,25 @@ func (s *Service) make(ctx context.Context, fill func(context.Context, *planner)
 	if err != nil {
 		return Outcome{}, unwritten(err)
 	}
-	if len(set) == 0 {
-		return unchanged(), nil
+	outcome := unchanged()
+	if len(set) > 0 && preview {
+		outcome, err = s.preview(ctx, header{Emptied: p.emptied}, set)
+	} else if len(set) > 0 {
+		outcome, err = s.apply(ctx, header{Emptied: p.emptied}, set)
 	}
+	outcome.Replacements, outcome.Match, outcome.Imports = p.replacements, p.match, p.imports
+	return outcome, err
+}
+
+// apply writes a set as a new edit.
+func (s *Service) apply(ctx context.Context, head header, set Set) (Outcome, error) {
 	outcome, err := s.run(ctx, set, applied, func(summary []FileChange) (record, error) {
-		return s.history.add(applying, header{Files: summary, Folders: missingFolders(set)}, set)
+		head.Files, head.Folders = summary, missingFolders(set)
+		return s.history.add(applying, head, set)
 	})
-	outcome.Replacements = p.replacements
+	if err == nil {
+		removeEmpty(head.Emptied)
+	}
 	return outcome, err
 }
 

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // Undo takes back an edit, by default the one that was applied last.
@@ -30,22 +28,12 @@ func (s *Service) revisit(ctx context.Context, id, verb string, from, during, to
 	if err != nil {
 		return Outcome{}, err
 	}
-	var set Set
-	head, err := s.history.read(r, &set)
-	if err != nil {
-		return Outcome{}, err
-	}
-	if to == undone {
-		set = set.reversed()
-	}
-	for _, c := range set {
-		if err := s.admit(ctx, c); err != nil {
-			return Outcome{}, unwritten(err)
-		}
-	}
-	if c, ok := errors.AsType[*conflict](s.verify(set)); ok {
+	head, set, err := s.load(ctx, s.history, r, to == undone)
+	if c, ok := errors.AsType[*conflict](err); ok {
 		return Outcome{}, fmt.Errorf("cannot %s %s: %s has changed since, and that work would be lost. "+
 			"Undo the later edits first (`status topic=edits` lists them), or make a new edit", verb, r.name(), c.shown)
+	} else if err != nil {
+		return Outcome{}, unwritten(err)
 	}
 	outcome, err := s.run(ctx, set, to, func([]FileChange) (record, error) {
 		err := s.history.enter(&r, during)
@@ -53,8 +41,26 @@ func (s *Service) revisit(ctx context.Context, id, verb string, from, during, to
 	})
 	if err == nil && to == undone {
 		removeEmpty(head.Folders)
+	} else if err == nil {
+		removeEmpty(head.Emptied)
 	}
 	return outcome, err
+}
+
+// load gives a stored set, or its reverse, if this caller may write it and the disk is as it expects.
+func (s *Service) load(ctx context.Context, from history, r record, reverse bool) (head header, set Set, err error) {
+	if head, err = from.read(r, &set); err != nil {
+		return head, nil, err
+	}
+	if reverse {
+		set = set.reversed()
+	}
+	for _, c := range set {
+		if err := s.admit(ctx, c); err != nil {
+			return head, nil, err
+		}
+	}
+	return head, set, s.verify(set)
 }
 
 // admit checks a stored change against this caller, who may have fewer directories than the one
@@ -79,13 +85,9 @@ func (s *Service) find(id, verb string, in phase) (record, error) {
 		}
 		return slices.MaxFunc(records, func(a, b record) int { return cmp.Or(a.changed.Compare(b.changed), a.id-b.id) }), nil
 	}
-	number, _ := strconv.Atoi(strings.TrimPrefix(strings.ToLower(strings.ReplaceAll(id, " ", "")), "edit"))
-	at := slices.IndexFunc(records, func(r record) bool { return r.id == number })
-	if at < 0 {
-		return record{}, fmt.Errorf("there is no edit %q. `status topic=edits` lists them", id)
+	r, err := s.history.named(records, id)
+	if err == nil && r.phase != in {
+		err = fmt.Errorf("cannot %s %s: it is %s already", verb, r.name(), r.phase)
 	}
-	if records[at].phase != in {
-		return record{}, fmt.Errorf("cannot %s %s: it is %s already", verb, records[at].name(), records[at].phase)
-	}
-	return records[at], nil
+	return r, err
 }

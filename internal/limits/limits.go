@@ -24,6 +24,7 @@ const (
 	ChangeSize   = 128 << 20 // the files of one edit, before and after together
 	SettingsSize = 1 << 20   // vise.toml, tasks.json or launch.json
 	Replacements = 100000    // matches of one old text in one file
+	MovedFiles   = 5000      // in a folder that is moved
 	SearchHits   = 10000     // matching lines that are kept; the rest are counted
 	SymbolFiles  = 500       // files whose symbols are listed for one lookup
 	CheckedFiles = 300       // files re-checked after an edit, where the server checks one by one
@@ -46,6 +47,7 @@ const (
 	CachedOutlines  = 4000
 	CachedWords     = 256
 	HistoryEdits    = 200
+	Previews        = 20 // settled ones included
 	HistorySize     = 256 << 20
 )
 

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/dispatch"
@@ -10,23 +11,36 @@ import (
 
 var changesTool = dispatch.New(dispatch.Spec{
 	Name: "changes", Group: "code", Effect: caller.Write,
-	Doc: "Undo or redo an edit, by default the latest. Never overwrites later work.",
+	Doc: "Apply or discard a preview; undo or redo an edit, by default the latest. Never overwrites later work.",
 }, changes)
 
 type changesAction string
 
-func (changesAction) Enum() []string { return []string{"undo", "redo"} }
+func (changesAction) Enum() []string { return []string{"apply", "discard", "undo", "redo"} }
 
 type changesArgs struct {
 	Action changesAction `json:"action" required:"true"`
 	ID     string        `json:"id"`
+	Reason string        `json:"reason"`
 }
 
-func changes(ctx context.Context, ws *workspace.Workspace, a changesArgs) (editResult, error) {
-	revisit, verb := ws.Edits.Undo, "Undid"
-	if a.Action == "redo" {
-		revisit, verb = ws.Edits.Redo, "Redid"
+func changes(ctx context.Context, ws *workspace.Workspace, a changesArgs) (r editResult, err error) {
+	if a.Reason != "" && a.Action != "discard" {
+		return r, errors.New("reason goes only with action=discard")
 	}
-	outcome, err := revisit(ctx, a.ID)
-	return editResult{Outcome: outcome, verb: verb}, err
+	switch a.Action {
+	case "apply":
+		r.verb = "Applied"
+		r.Outcome, err = ws.Edits.ApplyPreview(ctx, a.ID)
+	case "discard":
+		r.verb = "Discarded"
+		r.Outcome, err = ws.Edits.Discard(ctx, a.ID, a.Reason)
+	case "undo":
+		r.verb = "Undid"
+		r.Outcome, err = ws.Edits.Undo(ctx, a.ID)
+	default:
+		r.verb = "Redid"
+		r.Outcome, err = ws.Edits.Redo(ctx, a.ID)
+	}
+	return r, err
 }

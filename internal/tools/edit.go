@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/vise-ide/vise/internal/caller"
@@ -19,7 +20,9 @@ var editTool = dispatch.New(dispatch.Spec{
 }, applyEdits)
 
 type editArgs struct {
-	Edits []editItem `json:"edits" required:"true" inline:"true"`
+	Edits   []editItem `json:"edits" required:"true" inline:"true"`
+	Preview bool       `json:"preview" doc:"Only show the diff and errors"`
+	Test    bool       `json:"test" doc:"Then run affected tests"`
 }
 
 type editItem struct {
@@ -33,12 +36,13 @@ type editItem struct {
 
 type editResult struct {
 	edit.Outcome
+	Tests *jobState `json:"tests,omitempty"`
 
 	verb  string
 	items int
 }
 
-func applyEdits(ctx context.Context, ws *workspace.Workspace, a editArgs) (editResult, error) {
+func applyEdits(ctx context.Context, ws *workspace.Workspace, a editArgs) (r editResult, err error) {
 	ops := make([]edit.Op, len(a.Edits))
 	for i, item := range a.Edits {
 		ops[i] = edit.Op{Target: item.Target, New: item.New, All: item.All, Regex: item.Regex, Mode: item.Mode}
@@ -46,8 +50,20 @@ func applyEdits(ctx context.Context, ws *workspace.Workspace, a editArgs) (editR
 			ops[i].Old, ops[i].Create = *item.Old, *item.Old == ""
 		}
 	}
-	outcome, err := ws.Edits.Apply(ctx, ops)
-	return editResult{outcome, "Applied", len(ops)}, err
+	r = editResult{verb: "Applied", items: len(ops)}
+	switch {
+	case a.Preview && a.Test:
+		err = errors.New("a preview is not on disk, so it cannot be tested. Give preview or test")
+	case a.Preview:
+		r.verb = "This is"
+		r.Outcome, err = ws.Edits.Preview(ctx, ops)
+	default:
+		r.Outcome, err = ws.Edits.Apply(ctx, ops)
+	}
+	if a.Test && err == nil && r.ID != "" {
+		r.Tests = testAffected(ctx, ws, r.Outcome)
+	}
+	return r, err
 }
 
 func (r editResult) Word(w *dispatch.Answer) {
@@ -55,13 +71,39 @@ func (r editResult) Word(w *dispatch.Answer) {
 		w.Line("Nothing changed: the new text is the same as the old.")
 		return
 	}
+	if r.Tests == nil {
+		r.word(w)
+		return
+	}
+	w.Within(w.Room()/2, func() { r.word(w) })
+	wordAffected(w, r.Tests)
+}
+
+// word gives the outcome, and for a preview its diff.
+func (r editResult) word(w *dispatch.Answer) {
+	if !r.Preview {
+		r.wordErrors(w)
+		return
+	}
+	w.Within(w.Room()/2, func() { r.wordErrors(w) })
+	w.Line("Nothing was written. `changes action=apply id=%q` writes it.", r.ID)
+	w.Text(r.Diff, "raise budget")
+}
+
+func (r editResult) wordErrors(w *dispatch.Answer) {
 	what := fileChanges(r.Files, 6)
 	if r.Replacements > r.items {
 		what += "; " + text.Count(r.Replacements, "replacement")
 	}
-	errors := fmt.Sprintf("%s, %d fixed", text.Count(len(r.Caused), "new error"), len(r.Cured))
+	if r.Match == edit.Loose {
+		what += "; matched ignoring white space"
+	}
+	if r.Imports != "" && (len(r.Caused) > 0 || !r.Checked || r.Partial != "") {
+		what += "; " + r.Imports
+	}
+	counts := fmt.Sprintf("%s, %d fixed", text.Count(len(r.Caused), "new error"), len(r.Cured))
 	if r.Remaining > 0 {
-		errors += fmt.Sprintf(", %d as before", r.Remaining)
+		counts += fmt.Sprintf(", %d as before", r.Remaining)
 	}
 	switch {
 	case !r.Checked && r.Partial == "":
@@ -69,7 +111,7 @@ func (r editResult) Word(w *dispatch.Answer) {
 	case !r.Checked:
 		w.Line("%s %s (%s). Its errors are unknown: %s", r.verb, r.ID, what, r.Partial)
 	default:
-		w.Line("%s %s (%s): %s%s", r.verb, r.ID, what, errors, partial(r.Partial))
+		w.Line("%s %s (%s): %s%s", r.verb, r.ID, what, counts, partial(r.Partial))
 	}
 	w.Within(w.Room()-min(len(r.Cured)*150, w.Room()/4), func() { w.Problems(r.Caused, "diagnostics lists them") })
 	// Their places are from before the edit, so a few are enough to say which they were.

@@ -48,6 +48,7 @@ type statusResult struct {
 	Panes       []string           `json:"panes,omitempty"`
 	Jobs        []jobStatus        `json:"jobs,omitzero"`
 	debug.Overview
+	Previews  []edit.Past `json:"previews,omitempty"`
 	Edits     []edit.Past `json:"edits,omitzero"`
 	EditCount int         `json:"edit_count,omitempty"`
 	Diff      string      `json:"diff,omitempty"`
@@ -99,6 +100,9 @@ func status(ctx context.Context, ws *workspace.Workspace, a statusArgs) (r statu
 			return !j.Running || slices.ContainsFunc(r.Sessions, func(s debug.Summary) bool { return s.ID == j.ID })
 		})
 		r.Edits, r.EditCount, err = ws.Edits.Recent(3)
+	}
+	if r.Edits != nil && err == nil {
+		r.Previews, err = ws.Edits.Previews()
 	}
 	return r, err
 }
@@ -152,9 +156,9 @@ func (r statusResult) Word(w *dispatch.Answer) {
 		}
 		return fmt.Sprintf("%s %s: %s, started %d s ago", j.ID, state, j.Title, j.Age)
 	})
-	shown := w.Fit(len(r.Edits), func(i int) string {
-		return fmt.Sprintf("%s %s: %s", r.Edits[i].ID, r.Edits[i].State, fileChanges(r.Edits[i].Files, 4))
-	})
+	word := func(p edit.Past) string { return fmt.Sprintf("%s %s: %s", p.ID, p.State, fileChanges(p.Files, 4)) }
+	w.List(len(r.Previews), "preview", "raise budget", func(i int) string { return word(r.Previews[i]) })
+	shown := w.Fit(len(r.Edits), func(i int) string { return word(r.Edits[i]) })
 	if shown < r.EditCount {
 		w.Line("[%s: status topic=edits]", text.Count(r.EditCount-shown, "earlier edit"))
 	}

@@ -7,7 +7,7 @@ import "github.com/vise-ide/vise/internal/dispatch"
 // All lists every tool, in the order of the reference.
 var All = []*dispatch.Tool{
 	// code
-	statusTool, configureTool, readTool, searchTool, navigateTool, diagnosticsTool, editTool, changesTool,
+	statusTool, configureTool, readTool, searchTool, navigateTool, diagnosticsTool, editTool, refactorTool, changesTool,
 
 	// build
 	projectsTool, projectEditTool, packagesTool, buildTool, testTool, runTool, outputTool, controlTool,
