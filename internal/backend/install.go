@@ -43,6 +43,7 @@ type Installer struct {
 
 const (
 	fixedSuffix   = ".files"
+	partialSuffix = ".partial"
 	lockPoll      = 200 * time.Millisecond
 	installReport = 10 * time.Second
 )
@@ -67,18 +68,12 @@ func (f *Finder) Ensure(ctx context.Context, dir string, names ...string) error 
 // install works in a folder beside the pinned copy's, under a lock, and renames the result into
 // place. So no one finds half a copy, and the next install clears what an interrupted one left.
 func (f *Finder) install(ctx context.Context, name, dir string) error {
-	if err := os.MkdirAll(f.Home.Backends(), 0o700); err != nil {
+	pinned := f.pinned(name)
+	unlock, err := f.lock(ctx, name, pinned)
+	if err != nil {
 		return err
 	}
-	pinned := f.pinned(name)
-	lock := flock.New(pinned + ".lock")
-	defer lock.Close()
-	if free, _ := lock.TryLock(); !free {
-		caller.Progress(ctx, "waiting for another install of "+name)
-		if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
-			return err
-		}
-	}
+	defer unlock()
 	if _, err := f.Find(ctx, name, dir); err == nil {
 		return nil
 	}
@@ -122,6 +117,21 @@ func (f *Finder) install(ctx context.Context, name, dir string) error {
 	return fmt.Errorf("could not install %s %s:%s", name, p.Version, report.String())
 }
 
+// lock waits until no other process is making a program's folder.
+func (f *Finder) lock(ctx context.Context, name, folder string) (unlock func(), _ error) {
+	if err := os.MkdirAll(f.Home.Backends(), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(folder + ".lock")
+	if free, _ := lock.TryLock(); !free {
+		caller.Progress(ctx, "waiting for another install of "+name)
+		if _, err := lock.TryLockContext(ctx, lockPoll); err != nil {
+			return nil, err
+		}
+	}
+	return func() { lock.Close() }, nil
+}
+
 // attempt is one recipe, with one of its installer's tools.
 type attempt struct {
 	label   string
@@ -137,7 +147,7 @@ func (f *Finder) attempts(ctx context.Context, p *Program, pinned string, values
 	env := caller.From(ctx).Env
 	for _, recipe := range p.Install {
 		installer := f.Table().Installer[recipe.With]
-		stage, fixed := pinned+".partial", installer.Fixed && p.Module == ""
+		stage, fixed := pinned+partialSuffix, installer.Fixed && p.Module == ""
 		if fixed {
 			stage = pinned + fixedSuffix
 		}

@@ -17,13 +17,28 @@ func (l *Language) JoinedDir(own, top string) string {
 	if dir := l.Joiner(own, top); dir != "" {
 		return dir
 	}
-	joined := own
+	joined, tools := own, l.toolsIn(own)
 	for dir := own; l.Outermost && dir != top && roots.Within(top, dir); {
-		if dir = filepath.Dir(dir); l.IsRoot(dir) {
-			joined = dir
+		if dir = filepath.Dir(dir); l.IsRoot(dir) && (tools == "" || tools == l.toolsIn(dir)) {
+			joined, tools = dir, l.toolsIn(dir)
 		}
 	}
 	return joined
+}
+
+func (l *Language) toolsIn(dir string) string {
+	if l.OwnTools == "" {
+		return ""
+	}
+	return settingsText(filepath.Join(dir, l.OwnTools))
+}
+
+func settingsText(file string) string {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > limits.SettingsSize {
+		return ""
+	}
+	content, _ := os.ReadFile(file)
+	return string(content)
 }
 
 // Joiner gives the nearest folder, from a project's own up to top, that joins it to others; or "".
@@ -45,10 +60,7 @@ func (l *Language) joins(dir, own string) bool {
 			if pattern == "" {
 				return true
 			}
-			if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > limits.SettingsSize {
-				continue
-			}
-			if content, _ := os.ReadFile(file); Compiled(pattern).Match(content) && !l.leaves(string(content), dir, own) {
+			if content := settingsText(file); Compiled(pattern).MatchString(content) && !l.leaves(content, dir, own) {
 				return true
 			}
 		}

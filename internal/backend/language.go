@@ -20,6 +20,7 @@ type Language struct {
 	Name     string   `toml:"-"`
 	Title    string   `toml:"title"`
 	Sources  []string `toml:"sources"`
+	Units    []string `toml:"units"`    // those sources that no other file includes
 	Settings []string `toml:"settings"` // other files that change what the sources mean
 	Roots    []string `toml:"roots"`    // files that make their folder a project
 	Servers  []string `toml:"servers"`  // the first that is installed is used; there may be none
@@ -38,6 +39,9 @@ type Language struct {
 	Leaves string `toml:"leaves"`
 	// Outermost says that, with no such file, the outermost root counts and not the nearest.
 	Outermost bool `toml:"outermost"`
+	// OwnTools names a file that tells which version of its compiler a folder has installed. Folders
+	// that differ in it are not joined.
+	OwnTools string `toml:"own_tools"`
 	// OneServer gives the whole workspace to one server, which finds the projects in it by itself.
 	OneServer bool `toml:"one_server"`
 	// PackageFile is the stem of the file that stands for its folder in an import.
@@ -53,6 +57,8 @@ type Language struct {
 	BuildRules string `toml:"build_rules"`
 	// Overloads says that functions of one name in one scope are different symbols.
 	Overloads bool `toml:"overloads"`
+	// Prototypes says that a symbol may be declared apart from its definition, ending in a semicolon.
+	Prototypes bool `toml:"prototypes"`
 	// Dynamic says that code need not declare its types, so a server cannot resolve every name.
 	Dynamic bool `toml:"dynamic"`
 	// FolderIsProject makes each folder a project where no root file is above it. Otherwise the
@@ -73,6 +79,25 @@ type Syntax struct {
 	Decorator    string   `toml:"decorator"`     // starts a line that belongs to the declaration below it
 	Namespace    string   `toml:"namespace"`     // finds the name by which others refer to a file's package
 	Alias        string   `toml:"alias"`         // finds, in what follows a name, another name that an import gives it
+	// RawPairs opens and closes each kind of raw string whose two ends differ.
+	RawPairs [][2]string `toml:"raw_pairs"`
+	// Literal matches a character or a regular expression, in which quotes and brackets mean nothing.
+	// Its first character is the one that opens them.
+	Literal string `toml:"literal"`
+	// InnerComment starts a comment about what it is in, and not about what follows.
+	InnerComment string `toml:"inner_comment"`
+	// Attribute matches a line of nothing but attributes, once its brackets and all in them are taken out.
+	Attribute string `toml:"attribute"`
+	// Lead matches a line that is part of the declaration below it, though the server leaves it out.
+	Lead string `toml:"lead"`
+	// Import matches a line whose names a server lists as symbols, though they are only imported.
+	Import string `toml:"import"`
+	// Lambda matches, from its name on, a variable that is given a function.
+	Lambda string `toml:"lambda"`
+	// Extension finds, in the server's name for a block that adds members to a type, that type.
+	Extension string `toml:"extension"`
+	// Submodule finds the stem of a file that another declares as part of itself.
+	Submodule string `toml:"submodule"`
 	// Declares matches every line that could declare NAME. Only files with one need be parsed.
 	Declares string `toml:"declares"`
 	// Block, in a language of indented blocks, finds the keyword and name on a line that opens a
@@ -105,12 +130,13 @@ func (l *Language) complete(name string, t *Table) error {
 		return errors.New("links and members need roots")
 	}
 	s := l.Syntax
-	if n := len(s.BlockComment); n != 0 && n != 2 || slices.Contains(slices.Concat(s.BlockComment, s.Quotes, s.LongQuotes, s.RawQuotes), "") {
+	if n := len(s.BlockComment); n != 0 && n != 2 || slices.Contains(slices.Concat(s.BlockComment, s.Quotes, s.LongQuotes, s.RawQuotes), "") ||
+		slices.ContainsFunc(s.RawPairs, func(pair [2]string) bool { return slices.Contains(pair[:], "") }) {
 		return errors.New("a block comment has an opener and a closer, and no quote is empty")
 	}
 	return errors.Join(
-		checkPatterns(0, slices.Collect(maps.Values(l.Joins))...), checkPatterns(0, s.FormatPrefix, s.Directive, s.FileHeader, s.Declares),
-		checkPatterns(1, l.Links, l.Members, l.Leaves, s.Namespace, s.Alias, s.Assignment), checkPatterns(2, s.Block))
+		checkPatterns(0, slices.Collect(maps.Values(l.Joins))...), checkPatterns(0, s.FormatPrefix, s.Directive, s.FileHeader, s.Declares, s.Literal, s.Attribute, s.Lead, s.Lambda, s.Import),
+		checkPatterns(1, l.Links, l.Members, l.Leaves, s.Namespace, s.Alias, s.Assignment, s.Extension, s.Submodule), checkPatterns(2, s.Block))
 }
 
 // checkPatterns checks that each regular expression that is set has at least some groups.
@@ -132,6 +158,9 @@ func (l *Language) ID(path string) string { return cmp.Or(l.IDs[filepath.Ext(pat
 
 // IsSource reports whether a file holds code in this language.
 func (l *Language) IsSource(path string) bool { return matchAny(l.Sources, filepath.Base(path)) }
+
+// IsUnit reports whether a change to a file leaves the errors of all others as they were.
+func (l *Language) IsUnit(path string) bool { return matchAny(l.Units, filepath.Base(path)) }
 
 // Concerns reports whether a file is a source or a settings file of this language.
 func (l *Language) Concerns(path string) bool {

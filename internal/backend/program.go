@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/home"
 	"github.com/vise-ide/vise/internal/proc"
@@ -25,6 +27,10 @@ type Program struct {
 	// OptionalFor names the languages that can do without it, and Purpose says what it adds to them.
 	OptionalFor []string `toml:"optional_for"`
 	Purpose     string   `toml:"purpose"`
+	// InsteadOf names a program in whose place this one is used, if the user has it.
+	InsteadOf string `toml:"instead_of"`
+	// Own says that it is Vise's own C# server, which Language's toolchain compiles on first use.
+	Own bool `toml:"own"`
 
 	// Command is an executable and its first arguments. With it, nothing else is searched for or
 	// installed. A relative path starts at the workspace, and {vise} is Vise's own binary.
@@ -55,8 +61,8 @@ func (p *Program) complete(name string, t *Table) error {
 			return fmt.Errorf("there is no installer %q", recipe.With)
 		}
 	}
-	if p.Module != "" && t.Language[p.Language] == nil {
-		return fmt.Errorf("there is no language %q to import its module", p.Language)
+	if (p.Module != "" || p.Own) && t.Language[p.Language] == nil {
+		return fmt.Errorf("there is no language %q whose toolchain could run it", p.Language)
 	}
 	_, err := regexp.Compile(p.Prints)
 	return err
@@ -76,8 +82,9 @@ type Finder struct {
 	Workspace string
 
 	table   atomic.Pointer[Table]
-	answers sync.Map // what ask has learnt
-	faults  sync.Map // what check has learnt
+	answers sync.Map           // what ask has learnt
+	faults  sync.Map           // what check has learnt
+	builds  singleflight.Group // by folder
 }
 
 // Table gives the rows that are in force: the built-in ones, unless Use has given others.
@@ -103,6 +110,8 @@ type Found struct {
 	Args []string
 	// Own says that the copy is the project's.
 	Own bool
+	// Built is the folder of a program that Vise has compiled, and that Path only runs.
+	Built string
 
 	env    []string
 	folder string // to lead PATH
@@ -150,6 +159,8 @@ func (f *Finder) Find(ctx context.Context, name, dir string) (Found, error) {
 	switch p := f.Table().ProgramNamed(name); {
 	case len(p.Command) > 0:
 		return f.findCommand(ctx, name, p.Command)
+	case p.Own:
+		return f.findOwn(ctx, name, dir)
 	case p.Module != "":
 		return f.findModule(ctx, name, dir)
 	}

@@ -26,8 +26,12 @@ func (f *Finder) Survey(ctx context.Context, l *Language, dir string) []Need {
 	path, err := f.Toolchain(ctx, l, dir)
 	needs := []Need{{Name: l.Toolchain.Names[0], Path: path, Err: err}}
 	for _, name := range f.Table().ProgramsOf(l) {
+		if other, ok := f.standIn(ctx, name, dir); ok {
+			needs = append(needs, other)
+			continue
+		}
 		found, err := f.Find(ctx, name, dir)
-		p, need := f.Table().ProgramNamed(name), Need{Name: name, Path: cmp.Or(found.Library, found.Path), Err: err}
+		p, need := f.Table().ProgramNamed(name), Need{Name: name, Path: cmp.Or(found.Built, found.Library, found.Path), Err: err}
 		if err == nil && slices.ContainsFunc(f.pinnedPrefixes(name), func(prefix string) bool { return roots.Within(prefix, need.Path) }) {
 			need.Version = p.Version
 		}
@@ -37,6 +41,18 @@ func (f *Finder) Survey(ctx context.Context, l *Language, dir string) []Need {
 		needs = append(needs, need)
 	}
 	return needs
+}
+
+// standIn finds a program of the user's that is used in place of the named one.
+func (f *Finder) standIn(ctx context.Context, name, dir string) (Need, bool) {
+	for _, other := range slices.Sorted(maps.Keys(f.Table().Program)) {
+		if f.Table().Program[other].InsteadOf == name {
+			if found, err := f.Find(ctx, other, dir); err == nil {
+				return Need{Name: other, Path: found.Path}, true
+			}
+		}
+	}
+	return Need{}, false
 }
 
 // ProgramsOf lists the programs that a language needs, and then its optional ones.

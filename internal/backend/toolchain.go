@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/proc"
@@ -19,6 +20,8 @@ type Toolchain struct {
 	Environments []string `toml:"environments"` // folders in a project that hold its own copy
 	Variables    []string `toml:"variables"`    // variables that name such a folder
 	Libraries    []string `toml:"libraries"`    // arguments that make it print its source folders, one a line
+	// Folders are patterns for more of those. {prefix} is the folder above its own, and $NAME a variable.
+	Folders []string `toml:"folders"`
 	// Root is the variable by which the programs that it builds find its folder. It is looked in after PATH.
 	Root string `toml:"root"`
 
@@ -85,16 +88,36 @@ func (t *Toolchain) Environ(env caller.Env, path string) caller.Env {
 // of dependencies. It gives none where the toolchain is missing or fails.
 func (f *Finder) Libraries(ctx context.Context, l *Language, dir string) []string {
 	toolchain, err := f.Toolchain(ctx, l, dir)
-	if err != nil || l.Toolchain.Libraries == nil {
+	if err != nil {
 		return nil
 	}
-	lines, _ := f.ask(ctx, append([]string{toolchain}, l.Toolchain.Libraries...), dir, nil, f.Settings(ctx, l, toolchain)...)
+	lines := l.Toolchain.folders(caller.From(ctx).Env, toolchain)
+	if l.Toolchain.Libraries != nil {
+		printed, _ := f.ask(ctx, append([]string{toolchain}, l.Toolchain.Libraries...), dir, nil, f.Settings(ctx, l, toolchain)...)
+		lines = append(lines, printed...)
+	}
 	var dirs []string
 	for _, line := range lines {
 		if filepath.IsAbs(line) {
 			if resolved, err := roots.Resolve(line); err == nil {
 				dirs = append(dirs, resolved)
 			}
+		}
+	}
+	return dirs
+}
+
+func (t *Toolchain) folders(env caller.Env, toolchain string) []string {
+	resolved, _ := roots.Resolve(toolchain)
+	var dirs []string
+	for _, pattern := range t.Folders {
+		unset := false
+		pattern = os.Expand(pattern, func(name string) string {
+			unset = unset || env.Get(name) == ""
+			return env.Get(name)
+		})
+		if found, _ := filepath.Glob(strings.ReplaceAll(pattern, "{prefix}", filepath.Dir(filepath.Dir(resolved)))); !unset {
+			dirs = append(dirs, found...)
 		}
 	}
 	return dirs

@@ -23,11 +23,13 @@ type check struct {
 	insist bool
 	// imagined stands in for files on disk. Those that are gone are among them, as empty files.
 	imagined []*files.File
+	unsaved  bool // it is, or is to be compared with, a check of imagined files
 	gone     map[string]bool
 
 	found    []finding
 	checked  map[string]*backend.Language
 	skipped  []string // files, each with its reason
+	gaps     []string
 	failures []error
 }
 
@@ -62,13 +64,20 @@ func (c *check) run(ctx context.Context, l *backend.Language, paths []string) {
 			continue
 		}
 		checkProject := c.pull
-		if row, _, err := c.serverFor(ctx, p); err == nil && (row.Diagnostics == backend.OfProject || row.Diagnostics == backend.OfWorkspace) {
+		if row, _, err := c.serverFor(ctx, p); err == nil && c.checksWhole(p, row) {
 			checkProject = c.whole
 		}
 		if err := checkProject(ctx, p, included); err != nil {
 			c.failures = append(c.failures, err)
 		}
 	}
+}
+
+func (c *check) checksWhole(p project, row *backend.Server) bool {
+	if row.Diagnostics == backend.OfBuild {
+		return !c.unsaved && hasRootAbove(p.lang, p.dir)
+	}
+	return row.Diagnostics == backend.OfProject || row.Diagnostics == backend.OfWorkspace
 }
 
 func (c *check) skip(path, reason string) {
@@ -84,9 +93,13 @@ func (c *check) whole(ctx context.Context, p project, paths []string) error {
 	return c.ask(ctx, p, func(t *turn) error {
 		var found []lsp.Diagnostic
 		var err error
-		if t.row.Diagnostics == backend.OfWorkspace {
+		switch t.row.Diagnostics {
+		case backend.OfWorkspace:
 			found, err = t.client.PullAll(ctx, c.docs(ctx, c.reader))
-		} else {
+		case backend.OfBuild:
+			err = t.build(ctx)
+			found = t.client.Published(c.docs(ctx, c.reader))
+		default:
 			found, err = t.client.Check(ctx, t.row.Check, probe.Abs, c.docs(ctx, c.reader))
 		}
 		if err != nil {
@@ -125,6 +138,29 @@ func (c *check) anySource(ctx context.Context, p project, paths []string) *files
 	return first(files.Below(c.treeOf(p.dir).Matching(p.lang.Sources...), p.dir))
 }
 
+// first gives the problems of the first of some files. Known is false if the server's settings exclude it.
+func (c *check) first(ctx context.Context, t *turn, paths []string) (_ []lsp.Diagnostic, known bool, err error) {
+	path, docs := paths[0], c.docs(ctx, c.reader)
+	if t.row.Knows == backend.KnowsParsed {
+		if p, ok := t.parsed[path]; !ok || p.stale {
+			err = t.parse(ctx, paths[:min(len(paths), parsedAtOnce)], docs)
+		}
+		return t.parsed[path].problems, true, err
+	}
+	if t.row.KnowsFiles() && t.row.Diagnostics == backend.Pulled {
+		if found, known, err := t.client.Pull(ctx, path, docs); err != nil || known || !c.insist {
+			return found, known, err
+		}
+	}
+	f := fileOrEmpty(path, docs)
+	defer t.closeFrom(len(t.opened))
+	if err := t.open(f); err != nil {
+		return nil, false, err
+	}
+	found, err := t.problemsOf(ctx, f, docs)
+	return found, true, err
+}
+
 // pull asks for the problems of each file in turn. What it has when time runs out is kept.
 func (c *check) pull(ctx context.Context, p project, paths []string) error {
 	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !p.lang.IsSource(path) || !c.exists(path) })
@@ -135,12 +171,11 @@ func (c *check) pull(ctx context.Context, p project, paths []string) error {
 	err := c.ask(ctx, p, func(t *turn) error {
 		for ; len(paths) > 0; paths = paths[1:] {
 			caller.Progress(ctx, fmt.Sprintf("%s has checked %d of %d files", t.row.Name, total-len(paths), total))
-			found, known, err := t.client.Pull(ctx, paths[0], c.docs(ctx, c.reader))
-			if err == nil && !known && c.insist {
-				if err = t.openAll(paths[:1]); err == nil {
-					found, known, err = t.client.Pull(ctx, paths[0], c.docs(ctx, c.reader))
-				}
+			if _, err := c.reader.Open(ctx, paths[0]); err != nil {
+				c.skip(paths[0], "it cannot be read")
+				continue
 			}
+			found, known, err := c.first(ctx, t, paths)
 			if err != nil {
 				return err
 			}
@@ -179,16 +214,25 @@ func (c *check) problems(ctx context.Context, keep func(path string) bool) []pro
 }
 
 func (c *check) partial() string {
-	var notes []string
+	notes := slices.Clone(c.gaps)
 	for _, err := range c.failures {
-		if !slices.Contains(notes, err.Error()) {
-			notes = append(notes, err.Error())
-		}
+		notes = append(notes, err.Error())
 	}
 	if len(c.skipped) > 0 {
 		notes = append(notes, "not checked: "+text.Some(c.skipped, 4))
 	}
-	return strings.Join(notes, "; ")
+	return joinGaps(notes)
+}
+
+// joinGaps gives each reason once.
+func joinGaps(gaps []string) string {
+	var once []string
+	for _, gap := range gaps {
+		if !slices.Contains(once, gap) {
+			once = append(once, gap)
+		}
+	}
+	return strings.Join(once, "; ")
 }
 
 // docs lets the protocol client convert positions by the same text that the answer will quote.

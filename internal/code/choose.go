@@ -4,10 +4,14 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/home"
+	"github.com/vise-ide/vise/internal/lsp"
+	"github.com/vise-ide/vise/internal/roots"
 )
 
 // serverFor chooses a project's server: one that is meant for such a project, or else the first that
@@ -36,12 +40,72 @@ func hasAbove(dir, pattern string) bool {
 	return true
 }
 
+// newestIn gives the folder of the newest file below dir that matches one of the patterns, or "".
+func newestIn(dir string, patterns []string) string {
+	var found []string
+	for _, pattern := range patterns {
+		found = append(found, backend.FilesIn(dir, pattern)...)
+	}
+	if len(found) == 0 {
+		return ""
+	}
+	return filepath.Dir(slices.MaxFunc(found, func(a, b string) int { return modified(a).Compare(modified(b)) }))
+}
+
+// watched lists the folders that a row Watches for a project and those inside it. They need not exist.
+func (s *Service) watched(p project, row *backend.Server) []string {
+	var dirs []string
+	for _, dir := range append(s.rootDirs(p.lang), p.dir) {
+		for _, name := range row.Watches {
+			if roots.Within(p.dir, dir) || roots.Within(dir, p.dir) {
+				dirs = append(dirs, filepath.Join(dir, name))
+			}
+		}
+	}
+	return dirs
+}
+
+func (s *Service) scratches() string {
+	return filepath.Join(s.backends.Home.Workspace(s.roots.Workspace), "servers")
+}
+
 // values gives what the names in a server's row stand for.
-func (s *Service) values(key serverKey) backend.Values {
+func (s *Service) values(ctx context.Context, srv *server) backend.Values {
+	key := srv.key
 	own := home.Key(strings.Join([]string{key.dir, key.program, key.toolchain, key.environment}, "\x00"))
-	return backend.Values{
+	srv.scratch = filepath.Join(s.scratches(), key.lang.Name+"-"+own)
+	values := backend.Values{
 		"toolchain": {key.toolchain},
 		"root":      {key.dir},
-		"scratch":   {filepath.Join(s.backends.Home.Workspace(s.roots.Workspace), "servers", key.lang.Name+"-"+own)},
+		"scratch":   {srv.scratch},
+		"found":     nil, "loose": nil, "loose_uri": nil,
 	}
+	if key.found != "" {
+		values["found"] = []string{key.found}
+	}
+	if srv.loose {
+		values["loose"] = s.topFiles(ctx, key.project)
+	}
+	if len(values["loose"]) > 0 {
+		values["loose_uri"] = []string{lsp.Address(values["loose"][0])}
+	}
+	return values
 }
+
+// topFiles lists the source files of a project that no other declares as part of itself.
+func (s *Service) topFiles(ctx context.Context, p project) []string {
+	_, byProject := s.group(ctx, p.lang, files.Below(s.treeOf(p.dir).Matching(p.lang.Sources...), p.dir))
+	paths := byProject[p]
+	if p.lang.Syntax.Submodule == "" {
+		return paths
+	}
+	declared := map[string]bool{}
+	for _, path := range paths {
+		for _, m := range compiled(p.lang.Syntax.Submodule).FindAllStringSubmatch(files.Text(path), -1) {
+			declared[m[1]] = true
+		}
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return declared[stem(path)] })
+}
+
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

@@ -1,6 +1,7 @@
 package code
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -18,66 +19,107 @@ type Head struct {
 // First is the line at which the head begins, or with none, the declaration.
 func (h Head) First() int { return h.Declaration - len(h.Comment) - len(h.Attributes) }
 
-// sortHead sorts the lines from first up to a declaration, whose decorators begin at decorators.
-func sortHead(doc *text.Doc, syntax backend.Syntax, first, decorators, declaration int) Head {
-	head := Head{Declaration: declaration}
-	for n := first; n < declaration; n++ {
-		if n >= decorators || matchesLine(doc, n, syntax.Directive) {
-			head.Attributes = append(head.Attributes, n)
-		} else {
-			head.Comment = append(head.Comment, n)
+// headFrom sorts the comments and attributes with which some lines begin. The declaration is on the
+// first line that is neither, and on last at the latest.
+func headFrom(doc *text.Doc, syntax backend.Syntax, first, last int) Head {
+	head := Head{Declaration: first}
+	for n := first; n < last; {
+		end, list := commentEnd(doc, syntax, n), &head.Comment
+		// Between a decorator and its declaration, a comment is about the decorator.
+		if end < n || matchesLine(doc, n, syntax.Directive) || head.Attributes != nil && syntax.Decorator != "" {
+			list = &head.Attributes
 		}
+		if end < n {
+			end = attributeEnd(doc, syntax, n)
+		}
+		if end < n && n > first && strings.TrimSpace(doc.Line(n)) == "" {
+			if end = n; head.Attributes == nil {
+				list = &head.Comment
+			}
+		}
+		if end < n || end >= last {
+			break
+		}
+		for ; n <= end; n++ {
+			*list = append(*list, n)
+		}
+		head.Declaration = n
 	}
 	return head
 }
 
-// headAbove finds the head of a symbol in its file.
-func headAbove(doc *text.Doc, syntax backend.Syntax, sym *Symbol) Head {
-	start := sym.Range.Start.Line
-	first, declaration := start, start
-	if startsWith(doc, start, syntax.Decorator) {
-		declaration = sym.NamePos.Line
+// commentEnd gives the last line of the comment that fills line n, or less than n if none does.
+func commentEnd(doc *text.Doc, syntax backend.Syntax, n int) int {
+	if len(syntax.BlockComment) == 2 && startsWith(doc, n, syntax.BlockComment[0]) {
+		for end := n; end <= doc.Lines(); end++ {
+			if _, after, closed := strings.Cut(doc.Line(end), syntax.BlockComment[1]); closed && strings.TrimSpace(after) == "" {
+				return end
+			} else if closed {
+				break
+			}
+		}
+	} else if startsWith(doc, n, syntax.Comment) {
+		return n
 	}
+	return n - 1
+}
+
+// attributeEnd does the same for decorators and attributes, which brackets may carry over several lines.
+func attributeEnd(doc *text.Doc, syntax backend.Syntax, n int) int {
+	const mostLines = 200
+	s, outside := scanner{Syntax: syntax}, []byte(nil)
+	for end := n; end <= min(doc.Lines(), n+mostLines); end++ {
+		line := doc.Line(end)
+		if s.line(line, func(at int) {
+			if s.depth == 0 {
+				outside = append(outside, line[at])
+			}
+		}) {
+			continue
+		}
+		opens := compiled(`^\s*[\[@#_a]`).MatchString(doc.Line(n))
+		if startsWith(doc, n, syntax.Decorator) || opens && syntax.Attribute != "" && compiled(syntax.Attribute).Match(bytes.TrimSpace(outside)) {
+			return end
+		}
+		break
+	}
+	return n - 1
+}
+
+// headAbove finds the head of a symbol in its file. Servers differ in how much of it they count in.
+func headAbove(doc *text.Doc, syntax backend.Syntax, sym *Symbol) Head {
+	start := min(sym.Range.Start.Line, sym.NamePos.Line)
+	for start < sym.NamePos.Line && startsWith(doc, start, syntax.InnerComment) {
+		start++
+	}
+	for matchesLine(doc, start-1, syntax.Lead) && !strings.HasSuffix(strings.TrimSpace(doc.Line(start-1)), ";") {
+		start--
+	}
+	first := start
 	for n := start - 1; n >= 1; n-- {
 		if matchesLine(doc, n, syntax.FileHeader) {
 			first = start // the whole comment is the file's
 			break
 		}
+		below := n
 		if len(syntax.BlockComment) == 2 && strings.HasSuffix(strings.TrimSpace(doc.Line(n)), syntax.BlockComment[1]) {
 			for n > 1 && !strings.Contains(doc.Line(n), syntax.BlockComment[0]) {
 				n--
 			}
-			if !startsWith(doc, n, syntax.BlockComment[0]) {
-				break
-			}
-		} else if !startsWith(doc, n, syntax.Comment) || text.Indent(doc.Line(n)) != text.Indent(doc.Line(start)) {
+		} else if startsWith(doc, n, syntax.InnerComment) || text.Indent(doc.Line(n)) != text.Indent(doc.Line(start)) {
+			break
+		}
+		if commentEnd(doc, syntax, n) != below && (syntax.Attribute == "" || attributeEnd(doc, syntax, n) != below) {
 			break
 		}
 		first = n
 	}
-	return sortHead(doc, syntax, first, start, declaration)
+	return headFrom(doc, syntax, first, sym.NamePos.Line)
 }
 
 // HeadOf finds the head with which a piece of source text begins.
 func HeadOf(doc *text.Doc, syntax backend.Syntax) Head {
-	n := 1
-	for ; n <= doc.Lines(); n++ {
-		if len(syntax.BlockComment) == 2 && startsWith(doc, n, syntax.BlockComment[0]) {
-			for n < doc.Lines() && !strings.Contains(doc.Line(n), syntax.BlockComment[1]) {
-				n++
-			}
-		} else if !startsWith(doc, n, syntax.Comment) {
-			break
-		}
-	}
-	declaration := n
-	for _, s := range statements(doc, syntax) {
-		if !startsWith(doc, s.first, syntax.Decorator) {
-			break
-		}
-		declaration = s.last + 1
-	}
-	return sortHead(doc, syntax, 1, n, declaration)
+	return headFrom(doc, syntax, 1, doc.Lines()+1)
 }
 
 // In these two, an empty pattern is one that the language does not have.

@@ -59,7 +59,7 @@ func (s *Service) Fix(ctx context.Context, target text.Target, choice string) (R
 
 func (s *subject) fixes(ctx context.Context, t *turn) ([]Fix, error) {
 	const mostProblems = 30
-	found, _, err := t.problemsOf(ctx, s.File, s.docs(ctx, s.reader))
+	found, err := t.problemsOf(ctx, s.File, s.docs(ctx, s.reader))
 	if err != nil {
 		return nil, err
 	}

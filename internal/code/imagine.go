@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/text"
 )
@@ -19,7 +20,16 @@ type Imagined struct {
 // only for as long as they check them.
 func (b *Baseline) Imagine(ctx context.Context, texts []Imagined, moved map[string]string) Impact {
 	s, c := b.service, b.service.newCheck(true)
-	c.gone = map[string]bool{}
+	c.gone, c.unsaved = map[string]bool{}, true
+	// Errors that only the compiler finds would otherwise seem cured.
+	for l := range b.scope {
+		if slices.ContainsFunc(l.Servers, func(name string) bool { return s.backends.Table().Server[name].Diagnostics == backend.OfBuild }) {
+			b.before = s.newCheck(true)
+			b.before.unsaved = true
+			b.errors = b.check(ctx, b.before)
+			break
+		}
+	}
 	var gaps []string
 	for _, imagined := range texts {
 		l, doc, path := s.backends.Table().LanguageOf(imagined.Path), imagined.Doc, s.roots.Path(imagined.Path)
@@ -54,11 +64,18 @@ func (c *check) ask(ctx context.Context, p project, question func(*turn) error) 
 				continue
 			}
 			t.misled = append(t.misled, f.Abs)
+			t.outdate(f.Abs)
 			if err := errors.Join(t.open(f), t.client.Resend(f.Abs, f.Doc)); err != nil {
 				return err
 			}
 		}
-		return question(t)
+		t.unsaved, c.gaps = c.unsaved, append(c.gaps, t.gaps()...)
+		if t.row.Diagnostics == backend.OfBuild && t.reporting() != backend.OfBuild {
+			c.gaps = append(c.gaps, "the compiler was not run, and "+t.row.Name+"'s own checks miss some errors")
+		}
+		err := question(t)
+		c.gaps = append(c.gaps, t.notices.takeDoubts()...)
+		return err
 	})
 }
 

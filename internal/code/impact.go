@@ -120,8 +120,11 @@ func (b *Baseline) importers(ctx context.Context, l *backend.Language, changed [
 	}
 	for i := 0; i < len(scope); i++ {
 		path, dir := scope[i], filepath.Dir(scope[i])
+		if l.IsUnit(path) {
+			continue
+		}
 		var next []string
-		module := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+		module := stem(path)
 		if module == l.PackageFile || !l.IsSource(path) {
 			module, next = filepath.Base(dir), files.Below(sources, dir)
 		}

@@ -62,7 +62,19 @@ func (s *Service) lookUpIn(ctx context.Context, t text.Target, paths []string) (
 	if err != nil {
 		return Spot{}, err
 	}
-	switch found := matching(all, t.Symbol, t.Line); len(found) {
+	if t.Kind != "" {
+		named := matching(all, t.Symbol, t.Line)
+		// Narrowing comes first, so that a method is found beside a function of the same name.
+		all = ofKind(slices.DeleteFunc(all, func(d declaration) bool { return len(matching([]declaration{d}, t.Symbol, t.Line)) == 0 }), Kind(t.Kind))
+		if len(all) == 0 && len(named) > 0 {
+			return Spot{}, fmt.Errorf("%s is no %s: it is the %s at %s", t.Symbol, t.Kind, named[0].Kind, named[0].file.Place(named[0].NamePos))
+		}
+	}
+	found := matching(all, t.Symbol, t.Line)
+	if t.Line == 0 {
+		found = withoutPrototypes(found, all)
+	}
+	switch len(found) {
 	case 0:
 		return Spot{}, s.noSymbol(ctx, t, all)
 	case 1:
@@ -92,7 +104,7 @@ func (s *Service) declarations(ctx context.Context, sources []*files.File) ([]de
 func matching(all []declaration, name string, line int) []declaration {
 	var whole, tails []declaration
 	for _, d := range all {
-		if line != 0 && (line < d.Range.Start.Line || line > d.Range.End.Line) {
+		if d.Kind == extension || line != 0 && (line < d.Range.Start.Line || line > d.Range.End.Line) {
 			continue
 		}
 		if d.Name == name || hasTail(name, d.Name) && d.isIn(name[:len(name)-len(d.Name)-1]) {
@@ -118,11 +130,14 @@ func (d declaration) isIn(scope string) bool {
 	dotted := strings.ReplaceAll(filepath.ToSlash(d.file.Abs), "/", ".")
 	module := strings.TrimSuffix(dotted, filepath.Ext(d.file.Abs))
 	folder := strings.TrimSuffix(dotted, "."+filepath.Base(d.file.Abs))
+	if d.Scope == scope || hasTail(d.Scope, scope) {
+		return true
+	}
 	if d.lang.Syntax.Namespace == "" {
 		return hasTail(module, scope) || hasTail(folder, scope)
 	}
 	declared := compiled(d.lang.Syntax.Namespace).FindStringSubmatch(d.file.Text)
-	return declared != nil && declared[1] == scope || hasTail(folder, scope)
+	return declared != nil && (declared[1] == scope || hasTail(declared[1], scope)) || hasTail(folder, scope)
 }
 
 func (d declaration) spot() (Spot, error) {

@@ -45,6 +45,8 @@ type Found struct {
 	Places  []text.Place
 	Maybe   []text.Place // uses of the name that the server cannot tie to any symbol
 	Docs    string
+	Deeper  []Level // see Follow
+	origin  text.Place
 	Partial string // why places may be missing
 }
 
@@ -59,23 +61,30 @@ type query struct {
 	word   string
 	named  *Symbol // what is declared at pos, if the target was its name
 
-	holders []string // the files of the language that hold the word, for an inbound relation
-	maybe   []lsp.Location
-	gaps    []string
+	holders  []string // the files of the language that hold the word, for an inbound relation
+	unopened []string // those of them that were too many to show to a server which may not know them
+	maybe    []lsp.Location
+	gaps     []string
 }
 
 // Navigate follows a relation from a symbol or a position.
 func (s *Service) Navigate(ctx context.Context, target text.Target, to Relation) (Found, error) {
-	spots, err := Each(s.LocateCode(ctx, target))
-	if err != nil {
+	spot, err := s.LocateCode(ctx, target)
+	spot, err = s.OrLibrary(ctx, target, spot, err)
+	spots, several := Each(spot, err)
+	if several != nil || len(spots) > 1 && spots[0].of.lang.Overloads && to != Definition {
 		return Found{}, err
 	}
+	return s.navigate(ctx, spots, to)
+}
+
+func (s *Service) navigate(ctx context.Context, spots []Spot, to Relation) (Found, error) {
 	spot := spots[0]
 	q, err := s.newQuery(ctx, spot, to)
 	if err != nil {
 		return Found{}, err
 	}
-	found := Found{Symbol: q.title()}
+	found := Found{Symbol: q.title(), origin: q.file.Place(q.pos)}
 	var locations []lsp.Location
 	switch {
 	case to == Docs:
@@ -92,7 +101,7 @@ func (s *Service) Navigate(ctx context.Context, target text.Target, to Relation)
 	if err != nil {
 		return Found{}, fmt.Errorf("%s at %s: %w", found.Symbol, q.file.Place(q.pos), err)
 	}
-	found.Places, found.Maybe, found.Partial = q.places(ctx, locations), q.places(ctx, q.maybe), strings.Join(q.gaps, "; ")
+	found.Places, found.Maybe, found.Partial = q.places(ctx, locations), q.places(ctx, q.maybe), joinGaps(q.gaps)
 	return found, nil
 }
 
@@ -166,7 +175,9 @@ func (q *query) about(ctx context.Context, p project, question func(*turn) error
 		if len(t.opened) > 0 && q.tree.Listed(q.file.Abs) && roots.Within(p.dir, q.file.Abs) && q.exclusion(ctx, p)(q.file.Abs) == "" {
 			t.keep(q.file)
 		}
-		return question(t)
+		err := question(t)
+		q.gaps = append(q.gaps, t.notices.takeDoubts()...)
+		return err
 	})
 }
 
@@ -222,6 +233,12 @@ func (q *query) everywhere(ctx context.Context) ([]lsp.Location, error) {
 			q.gaps = append(q.gaps, fmt.Sprintf("in %s, %v", q.roots.Path(p.dir).Shown, err))
 		}
 	}
+	q.unopened = slices.DeleteFunc(q.unopened, func(path string) bool {
+		return slices.ContainsFunc(found, func(at lsp.Location) bool { return at.Path == path })
+	})
+	if slices.Sort(q.unopened); len(q.unopened) > 0 {
+		q.gaps = append(q.gaps, text.Count(len(slices.Compact(q.unopened)), "more file")+" with the name may not have been searched")
+	}
 	if reason := q.exclusion(ctx, own)(q.file.Abs); reason != "" {
 		q.gaps = append(q.gaps, fmt.Sprintf("%s is outside the build (%s)", q.file.Shown, reason))
 	}
@@ -254,7 +271,11 @@ func (q *query) in(ctx context.Context, p project) (found []lsp.Location, err er
 		default:
 			found, err = t.client.Locations(ctx, queries[q.to], q.point(), docs)
 		}
-		if err == nil && !known {
+		if errors.Is(err, lsp.ErrUnsupported) && (q.to == Callers || q.to == Callees) {
+			known = true
+			found, err = q.callsByText(ctx, t, docs)
+		}
+		if t.unpack(ctx, found); err == nil && !known {
 			return errors.New("it is not a function or a method. Try to=references")
 		}
 		if err == nil && len(found) == 0 && q.to != Definition {
@@ -272,13 +293,21 @@ func (q *query) in(ctx context.Context, p project) (found []lsp.Location, err er
 }
 
 // acquaint makes sure that the server knows the files that hold the query's word.
-func (q *query) acquaint(_ context.Context, t *turn) error {
+func (q *query) acquaint(ctx context.Context, t *turn) error {
+	q.gaps = append(q.gaps, t.gaps()...)
 	unlisted := slices.DeleteFunc(slices.Clone(files.Below(q.holders, t.key.dir)), t.lists)
 	if len(unlisted) > limits.CheckedFiles {
-		q.gaps = append(q.gaps, "files that the settings of "+t.row.Name+" exclude were not searched")
-		return nil
+		q.unopened, unlisted = append(q.unopened, unlisted[limits.CheckedFiles:]...), unlisted[:limits.CheckedFiles]
 	}
-	return t.openAll(unlisted)
+	if t.row.Knows != backend.KnowsParsed {
+		return t.openAll(unlisted)
+	}
+	for path, p := range t.parsed {
+		if p.wrong && !slices.Contains(unlisted, path) {
+			unlisted = append(unlisted, path)
+		}
+	}
+	return t.parse(ctx, unlisted, q.docs(ctx, q.reader))
 }
 
 // places quotes each location, and names the function or type that it is in.

@@ -16,20 +16,10 @@ import (
 	"github.com/vise-ide/vise/internal/text"
 )
 
-// Kind is what a symbol is: "function", "method", "class", "struct", "interface", "field" and so on.
-type Kind string
-
-// Callable reports whether a symbol of this kind is a function or a method.
-func (k Kind) Callable() bool { return k == "function" || k == "method" }
-
-// Value reports whether a symbol of this kind is a variable or the like.
-func (k Kind) Value() bool {
-	return k == "variable" || k == "constant" || k == "field" || k == "property"
-}
-
 // Symbol is a declaration in a file. Outlines are shared, so nobody may change one.
 type Symbol struct {
 	Name     string // qualified within its file: "Command.Find"
+	Scope    string // the namespace blocks that it stands in, which Name leaves out
 	Kind     Kind
 	Range    text.Range // with its decorators, without its doc comment
 	NamePos  text.Pos
@@ -97,7 +87,7 @@ func (s *Service) Outline(ctx context.Context, f *files.File) ([]*Symbol, error)
 	if now, err := files.ReadBytes(f.Abs); err != nil || maphash.Bytes(contentSeed, now) != sum {
 		return nil, fmt.Errorf("%s changed while it was being read. Repeat the call", f.Shown)
 	}
-	symbols := fromListed(listed, nil)
+	symbols := outliner{f.Doc, l.Syntax}.symbols(listed, nil, "", false)
 	if l.Syntax.Block != "" {
 		symbols = completeBlocks(f.Doc, l.Syntax, symbols)
 	}
@@ -118,26 +108,6 @@ func (s *Service) noServer(shown string) error {
 		titles = append(titles, l.Title)
 	}
 	return fmt.Errorf("no language server covers %s: Vise has them for %s", shown, strings.Join(titles, ", "))
-}
-
-// decoration is what servers add to a name: gopls lists a method as "(*List[T]).Push".
-var decoration = regexp.MustCompile(`\[.*\]|[(*)]`)
-
-func fromListed(listed []lsp.Symbol, parent *Symbol) []*Symbol {
-	var symbols []*Symbol
-	for _, item := range listed {
-		sym := &Symbol{Name: decoration.ReplaceAllString(item.Name, ""), Kind: Kind(item.Kind), Range: item.Range, NamePos: item.NamePos}
-		if parent != nil {
-			if parent.Kind.Callable() && sym.Kind.Value() {
-				continue
-			}
-			sym.Name = parent.Name + "." + sym.Name
-		}
-		sym.Children = fromListed(item.Children, sym)
-		symbols = append(symbols, sym)
-	}
-	sortSymbols(symbols)
-	return symbols
 }
 
 func sortSymbols(symbols []*Symbol) {

@@ -166,6 +166,6 @@ func (s *Service) WillMove(ctx context.Context, moves []lsp.Move) Refactoring {
 		}
 	}
 	r := s.refactoring(ctx, reader, "Update imports", all)
-	r.Partial = strings.Join(slices.Compact(gaps), "; ")
+	r.Partial = joinGaps(gaps)
 	return r
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/vise-ide/vise/internal/files"
@@ -40,7 +39,7 @@ func (s *Service) Rename(ctx context.Context, target text.Target, name string) (
 	}
 	r := s.refactoring(ctx, q.reader, q.title(), steps)
 	q.findLeftovers(ctx, &r)
-	r.Partial = strings.Join(q.gaps, "; ")
+	r.Partial = joinGaps(q.gaps)
 	return r, nil
 }
 

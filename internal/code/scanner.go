@@ -14,6 +14,7 @@ type scanner struct {
 	backend.Syntax
 	depth  int    // of brackets
 	closer string // ends the string or block comment that is open
+	raw    bool   // a backslash is no escape in it
 	format bool   // that string has fields in braces, which are code
 	fields int
 }
@@ -23,17 +24,19 @@ type scanner struct {
 func (s *scanner) line(line string, plain func(int)) bool {
 	for i := 0; i < len(line); i++ {
 		switch rest := line[i:]; {
-		case line[i] == '\\' && !s.inComment() && !slices.Contains(s.RawQuotes, s.closer):
+		case line[i] == '\\' && (s.closer == "" || !s.raw):
 			if i++; i == len(line) {
 				return true
 			}
+		case s.raw && s.closer == `"` && strings.HasPrefix(rest, `""`):
+			i++ // a doubled quote stands for one
 		case s.closer != "" && strings.HasPrefix(rest, s.closer):
 			i, s.closer = i+len(s.closer)-1, ""
 		case s.closer != "":
 			if s.inField(line[i]) {
 				plain(i)
 			}
-		case strings.HasPrefix(rest, s.Comment):
+		case s.Comment != "" && strings.HasPrefix(rest, s.Comment):
 			i = len(line)
 		case strings.IndexByte("([{", line[i]) >= 0:
 			s.depth++
@@ -47,22 +50,35 @@ func (s *scanner) line(line string, plain func(int)) bool {
 			}
 		}
 	}
-	if slices.Contains(s.Quotes, s.closer) {
+	if !s.raw && slices.Contains(s.Quotes, s.closer) {
 		s.closer = "" // it cannot span lines
 	}
 	return s.depth > 0 || s.closer != ""
 }
 
-// open starts the string or block comment with which rest begins, if any, and gives its opener.
+// open starts the string or block comment with which rest begins, if any, and gives its opener; or
+// gives the whole of a Literal.
 func (s *scanner) open(before, rest string) string {
 	if len(s.BlockComment) == 2 && strings.HasPrefix(rest, s.BlockComment[0]) {
-		s.closer, s.format = s.BlockComment[1], false
+		s.closer, s.raw, s.format = s.BlockComment[1], true, false
 		return s.BlockComment[0]
+	}
+	for _, pair := range s.RawPairs {
+		if strings.HasPrefix(rest, pair[0]) {
+			s.closer, s.raw, s.format = pair[1], true, false
+			return pair[0]
+		}
+	}
+	// After an operand, a slash divides.
+	if s.Literal != "" && rest[0] == s.Literal[0] && (rest[0] != '/' || !compiled(`[\w)\]<}]\s*$`).MatchString(before[max(len(before)-8, 0):]) || strings.HasSuffix(before, "return ")) {
+		if literal := compiled("^" + s.Literal).FindString(rest); literal != "" {
+			return literal
+		}
 	}
 	for _, quotes := range [][]string{s.RawQuotes, s.LongQuotes, s.Quotes} {
 		for _, quote := range quotes {
 			if strings.HasPrefix(rest, quote) {
-				s.closer, s.fields = quote, 0
+				s.closer, s.raw, s.fields = quote, slices.Contains(s.RawQuotes, quote), 0
 				s.format = s.FormatPrefix != "" && compiled(s.FormatPrefix).MatchString(before[max(len(before)-3, 0):])
 				return quote
 			}

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/vise-ide/vise/internal/backend"
@@ -24,19 +24,32 @@ type server struct {
 	process *proc.Process
 	client  *lsp.Client
 	feeds   []*files.Feed
-	ready   chan struct{} // closed once its answers are whole
+	started chan struct{} // closed after the handshake
+	notices *notices
+	scratch string
+	loose   bool   // its project has no root file
+	lacks   string // what its project lacks; see backend.Server.Lacking
 	// turn is held by the one call that is using the server. It keeps changes and questions in
 	// order, and pyright abandons a search for references when it is sent another.
 	turn     chan struct{}
-	kept     []*files.File   // open between turns, oldest first; guarded by turn
-	unloaded map[string]bool // changed files whose package it may not have loaded; guarded by turn
-	misled   []string        // files that it was shown with a text that is not on disk; guarded by turn
-	narrowed bool            // see backend.Server.Narrowed
+	kept     []*files.File    // open between turns, oldest first; guarded by turn
+	unloaded map[string]bool  // changed files whose package it may not have loaded; guarded by turn
+	misled   []string         // files that it was shown with a text that is not on disk; guarded by turn
+	parsed   map[string]parse // for backend.KnowsParsed; guarded by turn
+	// For backend.OfBuild, guarded by turn: the end of the build that runs, whether a file has changed
+	// since that began, and whether what stands published is current.
+	building            <-chan struct{}
+	changedSince, built bool
+	narrowed            bool // see backend.Server.Narrowed
 	// libraries holds when each folder of installed packages last changed, for Server.Restarts.
 	libraries map[string]time.Time
 
-	users    int       // guarded by the service's mutex
-	lastUsed time.Time // likewise
+	outdated atomic.Bool // it was stopped so as to see a change, and did not crash
+
+	users    int         // guarded by the service's mutex
+	lastUsed time.Time   // likewise
+	idle     *time.Timer // likewise
+	mourned  bool        // likewise: its crash has been counted
 }
 
 // errOutdated says that a server has to be started anew to see a change.
@@ -47,20 +60,11 @@ func (srv *server) start(spec proc.Spec, values backend.Values) error {
 	if err != nil {
 		return err
 	}
-	srv.process, srv.ready, srv.turn = process, make(chan struct{}), make(chan struct{}, 1)
-	loaded := make(chan struct{})
-	markLoaded := sync.OnceFunc(func() { close(loaded) })
+	srv.process, srv.started, srv.turn, srv.notices = process, make(chan struct{}), make(chan struct{}, 1), newNotices(srv.row)
 	srv.client = lsp.Connect(process.Stdout, process.Stdin, lsp.Options{
 		Root: srv.key.dir, Init: values.In(srv.row.Init), Settings: values.In(srv.row.Settings), CountsBOM: srv.row.CountsBOM,
-		OnNotice: func(message string) {
-			if srv.row.Ready != "" && compiled(srv.row.Ready).MatchString(message) {
-				markLoaded()
-			}
-		},
+		OnNotice: srv.notices.hear,
 	})
-	if srv.row.Ready == "" {
-		markLoaded()
-	}
 	go func() {
 		// No call's deadline applies: the next call can use a server that was too slow for this one.
 		if err := srv.client.Initialize(context.Background()); err != nil {
@@ -68,11 +72,7 @@ func (srv *server) start(spec proc.Spec, values backend.Values) error {
 			process.Stop()
 			return
 		}
-		select {
-		case <-loaded:
-			close(srv.ready)
-		case <-srv.client.Done():
-		}
+		close(srv.started)
 	}()
 	return nil
 }
@@ -87,8 +87,12 @@ func (srv *server) stop() {
 	}
 }
 
-func (srv *server) isReady() bool { return isClosed(srv.ready) }
-func (srv *server) isGone() bool  { return isClosed(srv.client.Done()) }
+func (srv *server) isReady() bool {
+	settled, _ := srv.notices.state()
+	return isClosed(srv.started) && isClosed(settled)
+}
+
+func (srv *server) isGone() bool { return isClosed(srv.client.Done()) }
 
 func isClosed(c <-chan struct{}) bool {
 	select {
@@ -101,12 +105,8 @@ func isClosed(c <-chan struct{}) bool {
 
 // use waits for the server to be ready and free, brings it up to the disk, and runs ask.
 func (srv *server) use(ctx context.Context, s *Service, ask func(*turn) error) error {
-	select {
-	case <-srv.ready:
-	case <-srv.client.Done():
-		return lsp.ErrGone
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := srv.awaitReady(ctx); err != nil {
+		return err
 	}
 	select {
 	case srv.turn <- struct{}{}:
@@ -119,7 +119,38 @@ func (srv *server) use(ctx context.Context, s *Service, ask func(*turn) error) e
 	if err := t.catchUp(ctx, s); err != nil {
 		return err
 	}
+	srv.notices.takeDoubts() // they were about another call's answers
 	return ask(t)
+}
+
+func (srv *server) await(ctx context.Context, event <-chan struct{}) error {
+	select {
+	case <-event:
+		return nil
+	case <-srv.client.Done():
+		return lsp.ErrGone
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (srv *server) awaitReady(ctx context.Context) error {
+	if err := srv.await(ctx, srv.started); err != nil {
+		return err
+	}
+	settled, _ := srv.notices.state()
+	return srv.await(ctx, settled)
+}
+
+// gaps says why the server's answers may be short or wrong.
+func (srv *server) gaps() []string {
+	if _, trouble := srv.notices.state(); trouble != "" {
+		return []string{srv.row.Name + " says: " + trouble}
+	}
+	if srv.lacks != "" {
+		return []string{srv.lacks}
+	}
+	return nil
 }
 
 func (srv *server) librariesChanged() bool {

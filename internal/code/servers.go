@@ -24,6 +24,7 @@ import (
 type serverKey struct {
 	project
 	program, toolchain, environment string
+	found                           string // see backend.Server.Finds
 }
 
 // ask runs a question on a project's server, which it starts if need be. If the server dies, it
@@ -49,9 +50,15 @@ func (s *Service) ask(ctx context.Context, p project, question func(*turn) error
 		case errors.Is(err, context.DeadlineExceeded):
 			return &unanswered{name + " has not answered yet, and may still be starting or indexing. Repeat the call, with a longer wait if need be"}
 		case !lost:
+			s.noteAnswer(srv)
 			return err
-		case attempt == 3:
-			return &unanswered{fmt.Sprintf("%s crashed, and again when it was restarted: it %s. %s", name, srv.process.Exit(), srv.process.Log.Tail(5))}
+		case srv.outdated.Load() && attempt < 5:
+		case srv.outdated.Load():
+			return &unanswered{name + " had to be restarted again and again, as " + errOutdated.Error() + ". Repeat the call"}
+		default:
+			if c := s.noteCrash(srv); c.count >= 3 || attempt >= 5 {
+				return &unanswered{fmt.Sprintf("%s crashed, and again when it was restarted: it %s", name, c.cause)}
+			}
 		}
 	}
 }
@@ -72,13 +79,19 @@ func (s *Service) acquire(ctx context.Context, p project) (*server, error) {
 			return nil, err
 		}
 	}
-	key := serverKey{p, program.Path, toolchain, strings.Join(s.backends.Settings(ctx, p.lang, toolchain), "\x00")}
+	key := serverKey{p, program.Path, toolchain, strings.Join(s.backends.Settings(ctx, p.lang, toolchain), "\x00"), newestIn(p.dir, row.Finds)}
 	if srv := s.adopt(key, nil); srv != nil {
 		return srv, nil
 	}
+	if err := s.backOff(ctx, key, row.Name); err != nil {
+		return nil, err
+	}
 
 	// Subscribe before the server reads anything, so that no change falls in between.
-	fresh := &server{key: key, row: row, libraries: map[string]time.Time{}, unloaded: map[string]bool{}}
+	fresh := &server{key: key, row: row, libraries: map[string]time.Time{}, unloaded: map[string]bool{}, parsed: map[string]parse{}}
+	if fresh.loose = !hasRootAbove(p.lang, p.dir); !fresh.loose && key.found == "" {
+		fresh.lacks = row.Lacking
+	}
 	fresh.feeds = append(fresh.feeds, s.treeOf(p.dir).Subscribe(func(path string) bool {
 		return p.lang.Concerns(path) || p.lang.BuildRules != "" && roots.Within(p.dir, path)
 	}))
@@ -91,14 +104,14 @@ func (s *Service) acquire(ctx context.Context, p project) (*server, error) {
 		}
 	}
 	if row.Restarts {
-		for _, dir := range s.backends.Libraries(ctx, p.lang, p.dir) {
+		for _, dir := range slices.Concat(s.backends.Libraries(ctx, p.lang, p.dir), s.watched(p, row)) {
 			fresh.libraries[dir] = modified(dir)
 		}
 	}
 	if toolchain != "" {
 		env = p.lang.Toolchain.Environ(env, toolchain)
 	}
-	values := s.values(key)
+	values := s.values(ctx, fresh)
 	env = program.Environ(env).With(values.Words(row.Env)...)
 	err = fresh.start(proc.Spec{Command: program.Command(values.Words(row.Args)...), Dir: p.dir, Env: env, Pipes: true}, values)
 	if err != nil {
@@ -135,12 +148,30 @@ func (s *Service) adopt(key serverKey, fresh *server) *server {
 
 func (s *Service) release(srv *server, lost bool) {
 	s.mu.Lock()
-	srv.users--
+	if srv.users--; srv.idle != nil {
+		srv.idle.Stop()
+	}
+	if !lost {
+		srv.idle = time.AfterFunc(cmp.Or(time.Duration(srv.row.IdleSeconds)*time.Second, limits.LanguageIdle), func() { s.retire(srv) })
+	}
 	if lost && s.servers[srv.key] == srv {
 		delete(s.servers, srv.key)
 	}
 	s.mu.Unlock()
 	if lost {
+		srv.stop()
+	}
+}
+
+// retire stops a server, unless a call is using it.
+func (s *Service) retire(srv *server) {
+	s.mu.Lock()
+	idle := srv.users == 0 && s.servers[srv.key] == srv
+	if idle {
+		delete(s.servers, srv.key)
+	}
+	s.mu.Unlock()
+	if idle {
 		srv.stop()
 	}
 }

@@ -23,6 +23,7 @@ type Service struct {
 
 	mu      sync.Mutex // guards the fields below
 	servers map[serverKey]*server
+	crashes map[serverKey]crashes
 	trees   map[string]*files.Tree // of projects outside the workspace
 	closed  bool
 }
@@ -32,7 +33,7 @@ func New(r *roots.Roots, tree *files.Tree, backends *backend.Finder) *Service {
 	return &Service{
 		roots: r, tree: tree, backends: backends,
 		mentions: mentionIndex{tree: tree, backends: backends},
-		servers:  map[serverKey]*server{}, trees: map[string]*files.Tree{},
+		servers:  map[serverKey]*server{}, crashes: map[serverKey]crashes{}, trees: map[string]*files.Tree{},
 	}
 }
 
@@ -52,7 +53,8 @@ func (s *Service) Close() {
 
 // Libraries lists the folders of toolchain and dependency sources for the workspace's languages.
 func (s *Service) Libraries(ctx context.Context) []string {
-	var dirs []string
+	scratches, _ := roots.Resolve(s.scratches())
+	dirs := backend.FilesIn(scratches, "*/"+sourcesDir)
 	for _, l := range s.backends.Table().Languages() {
 		if s.tree.Count(l.Sources...) == 0 {
 			continue
@@ -75,10 +77,12 @@ func (s *Service) Libraries(ctx context.Context) []string {
 // packageDir gives the folder of the package that a program on PATH is a link into, if it is one.
 func packageDir(program string) []string {
 	resolved, err := filepath.EvalSymlinks(program)
-	if err != nil || filepath.Base(filepath.Dir(filepath.Dir(resolved))) != "node_modules" {
-		return nil
+	for dir := filepath.Dir(resolved); err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if filepath.Base(filepath.Dir(dir)) == "node_modules" {
+			return []string{dir}
+		}
 	}
-	return []string{filepath.Dir(resolved)}
+	return nil
 }
 
 // rootDirs lists the folders in the workspace that hold a root file of the language.

@@ -106,7 +106,7 @@ func (s *Service) Search(ctx context.Context, query string, paths []string) (Lis
 	wanted := strings.Split(strings.ToLower(query), ".")
 	listing.Entries = slices.DeleteFunc(listing.Entries, func(e Entry) bool {
 		parts := strings.Split(strings.ToLower(e.Name), ".")
-		return len(parts) < len(wanted) || !slices.EqualFunc(parts[len(parts)-len(wanted):], wanted, strings.Contains)
+		return e.Kind == extension || len(parts) < len(wanted) || !slices.EqualFunc(parts[len(parts)-len(wanted):], wanted, strings.Contains)
 	})
 	distance := func(e Entry) int {
 		name := lastPart(e.Name)

@@ -9,16 +9,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/lsp"
 	"github.com/vise-ide/vise/internal/roots"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // A turn is one call's use of a server.
 type turn struct {
 	*server
-	opened []string // until the turn ends
+	opened  []string // until the turn ends
+	unsaved bool     // see check
 }
 
 var changeKinds = map[files.Kind]lsp.ChangeKind{files.Created: lsp.Created, files.Changed: lsp.Changed, files.Deleted: lsp.Deleted}
@@ -39,6 +42,7 @@ func (t *turn) catchUp(ctx context.Context, s *Service) error {
 	}
 	if t.row.Restarts && (t.librariesChanged() || slices.ContainsFunc(changes, t.wouldMiss)) || len(changes) > limits.CheckedFiles ||
 		len(others) > 0 && knownRules[t.key.lang.BuildRules].affected(ctx, s, t.key.project, others) {
+		t.outdated.Store(true)
 		t.process.Stop() // the changes have been taken, so nobody else may use it
 		return errOutdated
 	}
@@ -49,12 +53,17 @@ func (t *turn) catchUp(ctx context.Context, s *Service) error {
 		}
 		changes, events = append(changes, c), append(events, lsp.Change{Path: path, Kind: changeKinds[c.Kind]})
 	}
-	if t.misled = nil; len(events) > 0 {
-		if err := t.client.Changed(events); err != nil {
-			return err
-		}
+	if t.misled = nil; len(events) == 0 {
+		return t.load(ctx, s)
+	}
+	if t.built, t.changedSince = false, true; !t.row.KnowsFiles() {
+		t.forgetAll() // it would not look again at one that imports a changed file
+	}
+	if err := t.client.Changed(events); err != nil {
+		return err
 	}
 	for _, c := range changes {
+		t.outdate(c.Path)
 		if c.Kind == files.Deleted || !t.key.lang.IsSource(c.Path) {
 			continue
 		}
@@ -66,12 +75,18 @@ func (t *turn) catchUp(ctx context.Context, s *Service) error {
 		}
 	}
 	t.end() // what stays open would be checked even if the server's settings exclude it
+	if t.row.Busy != "" {
+		// By its second reply it has said whether the changes make it load anything.
+		if err := cmp.Or(t.client.Ping(ctx), t.client.Ping(ctx), t.awaitReady(ctx)); err != nil {
+			return err
+		}
+	}
 	return t.load(ctx, s)
 }
 
 // resend gives a changed file to a server that Opens.
 func (t *turn) resend(path string) error {
-	if !t.row.Opens() {
+	if !t.row.Opens() || t.row.Knows == backend.KnowsParsed {
 		return nil
 	}
 	if f, _ := files.Load(roots.Path{Abs: path}); f != nil {
@@ -105,14 +120,14 @@ func (t *turn) wouldMiss(c files.Change) bool {
 	if !t.key.lang.IsSource(c.Path) {
 		return inProject
 	}
-	return c.Kind != files.Changed && (t.narrowed || !inProject)
+	return c.Kind != files.Changed && (t.narrowed || !inProject || t.loose && t.key.lang.Syntax.Submodule != "")
 }
 
 // lists reports whether the server is sure to search a file of its project that is not open. pyright
 // leaves hidden folders out by default.
 func (t *turn) lists(path string) bool {
 	hidden := strings.Contains(strings.TrimPrefix(path, t.key.dir), string(filepath.Separator)+".")
-	return !t.row.Opens() || !t.narrowed && !hidden
+	return !t.row.Opens() || t.row.KnowsFiles() && !t.narrowed && !hidden
 }
 
 // open opens a file for the rest of the turn.
@@ -170,9 +185,21 @@ func (t *turn) forgetAll() {
 	}
 }
 
-func (t *turn) end() {
-	for _, path := range t.opened {
+func (t *turn) isOpen(path string) bool {
+	return t.keptAt(path) >= 0 || slices.Contains(t.opened, path)
+}
+
+// closeFrom closes all but the first n files that the turn has opened.
+func (t *turn) closeFrom(n int) {
+	for _, path := range t.opened[n:] {
 		_ = t.client.Close(path) // as in forget
 	}
-	t.opened = nil
+	t.opened = t.opened[:n]
+}
+
+func (t *turn) end() { t.closeFrom(0) }
+
+// fileOrEmpty gives a file that is gone as an empty one, which makes a server forget what it held.
+func fileOrEmpty(path string, docs lsp.Docs) *files.File {
+	return &files.File{Path: roots.Path{Abs: path}, Doc: cmp.Or(docs(path), text.NewDoc(""))}
 }

@@ -63,7 +63,7 @@ func (q *query) otherUses(ctx context.Context, p project, found []lsp.Location) 
 	if sym == nil {
 		return nil, err // a local, all of whose uses the server sees
 	}
-	module := strings.TrimSuffix(filepath.Base(file.Abs), filepath.Ext(file.Abs))
+	module := stem(file.Abs)
 	couldBe := func(before, after string) bool {
 		owner, dotted := strings.CutSuffix(before, ".")
 		switch {

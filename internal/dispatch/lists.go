@@ -10,17 +10,20 @@ import (
 
 // Places writes sorted places with their source lines, naming each file once.
 func (w *Answer) Places(places []text.Place, noun, more string) {
-	w.List(len(places), noun, more, func(i int) string {
-		p := places[i]
-		line := fmt.Sprintf(" %d %s", p.Line, p.Source)
-		if p.In != "" {
-			line = fmt.Sprintf(" %d %s: %s", p.Line, p.In, p.Source)
-		}
-		if i == 0 || places[i-1].Path != p.Path {
-			return p.Path + "\n" + line
-		}
-		return line
-	})
+	w.List(len(places), noun, more, func(i int) string { return PlaceLine(places, i) })
+}
+
+// PlaceLine words one of some sorted places, under its file's name if it is the first there.
+func PlaceLine(places []text.Place, i int) string {
+	p := places[i]
+	line := fmt.Sprintf(" %d %s", p.Line, p.Source)
+	if p.In != "" {
+		line = fmt.Sprintf(" %d %s: %s", p.Line, p.In, p.Source)
+	}
+	if i == 0 || places[i-1].Path != p.Path {
+		return p.Path + "\n" + line
+	}
+	return line
 }
 
 // Problems writes sorted problems. Of those that are alike, it gives the first few in full and the

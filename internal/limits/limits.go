@@ -27,6 +27,7 @@ const (
 	MovedFiles   = 5000      // in a folder that is moved
 	SearchHits   = 10000     // matching lines that are kept; the rest are counted
 	SymbolFiles  = 500       // files whose symbols are listed for one lookup
+	CallSymbols  = 100       // functions whose callers or callees are followed for one answer
 	CheckedFiles = 300       // files re-checked after an edit, where the server checks one by one
 )
 
@@ -42,8 +43,10 @@ const (
 const (
 	LogSize         = 1 << 20 // the newest output of one job or child
 	FinishedJobs    = 50
-	LanguageServers = 8 // the one that has been idle longest makes room for another
-	OpenFiles       = 8 // in each
+	LanguageServers = 8                // the one that has been idle longest makes room for another
+	OpenFiles       = 8                // in each
+	LanguageIdle    = 15 * time.Minute // with no question, after which a language server is stopped
+	RestartPause    = time.Minute      // the longest before one that keeps crashing is started again
 	CachedOutlines  = 4000
 	CachedWords     = 256
 	HistoryEdits    = 200

@@ -20,6 +20,9 @@ import (
 // ErrGone says that the server's output has ended, or has stopped being the protocol.
 var ErrGone = errors.New("the connection ended")
 
+// ErrUnsupported says that the server does not know a request.
+var ErrUnsupported = errors.New("the language server does not support that")
+
 // Options describes the session to a server.
 type Options struct {
 	Root      string
@@ -80,6 +83,9 @@ func (c *Client) call(ctx context.Context, method string, params, result any) er
 		return ctx.Err()
 	}
 	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok && !errors.Is(err, jsonrpc2.ErrClientClosing) {
+		if refusal.Code == jsonrpc2.MethodNotFound {
+			return fmt.Errorf("%w: %s", ErrUnsupported, method)
+		}
 		return errors.New(refusal.Message)
 	}
 	if err != nil {

@@ -93,6 +93,9 @@ func (u units) locate(docs Docs, address string, at position) Location {
 	return Location{path, u.posOf(at, docs(path))}
 }
 
+// Address gives the URI of a file, for a server's own settings.
+func Address(path string) string { return string(uri.File(path)) }
+
 func document(path string) object { return object{"uri": uri.File(path)} }
 
 func pathOf(address string) string {

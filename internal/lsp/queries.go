@@ -114,6 +114,12 @@ func marked(contents any) string {
 	return ""
 }
 
+// Contents asks, by a request of the server's own, for the text behind an address that is no file.
+func (c *Client) Contents(ctx context.Context, request, address string) (content string, err error) {
+	err = c.call(ctx, request, object{"uri": address}, &content)
+	return content, err
+}
+
 // Callers gives the place of each call of a function. Callable is false if there is none at the point.
 func (c *Client) Callers(ctx context.Context, at Point, docs Docs) (_ []Location, callable bool, _ error) {
 	calls, callable, err := c.calls(ctx, "callHierarchy/incomingCalls", at)
@@ -145,6 +151,9 @@ type hierarchyCall struct {
 }
 
 func (c *Client) calls(ctx context.Context, direction string, at Point) (calls []hierarchyCall, callable bool, err error) {
+	if !c.Offers("callHierarchyProvider") {
+		return nil, false, ErrUnsupported
+	}
 	var items []json.RawMessage
 	if err := c.call(ctx, "textDocument/prepareCallHierarchy", c.params(at), &items); err != nil || len(items) == 0 {
 		return nil, false, err

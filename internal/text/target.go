@@ -18,18 +18,19 @@ type Target struct {
 	Line    int // with Symbol, any line inside the one that is meant among several of that name
 	Col     int
 	EndLine int
+	Kind    string // of the symbol, where a tool's own argument narrows it
 }
 
 var (
 	lineSuffix = regexp.MustCompile(`:(\d{1,9})(?::(\d{1,9})|-(\d{1,9}))?:?$`)
-	symbolName = regexp.MustCompile(`^[\pL_$][\pL\pN\pM_$]*(\.[\pL_$][\pL\pN\pM_$]*)*$`)
+	symbolName = regexp.MustCompile(`^[\pL_$][\pL\pN\pM_$]*(\.~?[\pL_$][\pL\pN\pM_$]*)*$`)
 
 	// Other tools write lines as a.go#L3-L5, and a symbol as a.go:Fee or a.py::Cart::close.
 	linkRange   = regexp.MustCompile(`#L(\d+)-L?(\d+)$`)
 	colonSymbol = regexp.MustCompile(`^([^:#]+\.\w+)::?([\pL_](?:[\pL\pN_.]|::)*)$`)
 
-	// Stack traces and language servers write a Go method as (*Cart).Close.
-	receiverMarks = strings.NewReplacer("(*", "", "(", "", ")", "")
+	// Stack traces and language servers write a Go method as (*Cart).Close, and others as Cart::close.
+	receiverMarks = strings.NewReplacer("(*", "", "(", "", ")", "", "::", ".")
 )
 
 // ParseTarget splits a target into its parts.

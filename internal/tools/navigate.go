@@ -2,6 +2,7 @@ package tools
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -20,6 +21,7 @@ var navigateTool = dispatch.New(dispatch.Spec{
 type navigateArgs struct {
 	Target text.Target   `json:"target" required:"true" doc:"Symbol (Cart.Close) or path:line:col"`
 	To     code.Relation `json:"to" default:"definition"`
+	Depth  int           `json:"depth" max:"10" doc:"Levels of callers or callees"`
 }
 
 type navigateResult struct {
@@ -27,13 +29,20 @@ type navigateResult struct {
 	To      code.Relation `json:"to"`
 	Places  []text.Place  `json:"places"`
 	Maybe   []text.Place  `json:"maybe,omitempty"` // uses of the name whose meaning is unknown
+	Deeper  []code.Level  `json:"deeper,omitempty"`
 	Docs    string        `json:"docs,omitempty"`
 	Partial string        `json:"partial,omitempty"` // why places may be missing
 }
 
 func navigate(ctx context.Context, ws *workspace.Workspace, a navigateArgs) (navigateResult, error) {
+	if a.Depth > 1 && a.To != code.Callers && a.To != code.Callees {
+		return navigateResult{}, errors.New("depth goes with to=callers or to=callees")
+	}
 	found, err := ws.Code.Navigate(ctx, a.Target, a.To)
-	return navigateResult{found.Symbol, a.To, found.Places, found.Maybe, found.Docs, found.Partial}, err
+	if err == nil {
+		ws.Code.Follow(ctx, &found, a.To, a.Depth)
+	}
+	return navigateResult{found.Symbol, a.To, found.Places, found.Maybe, found.Deeper, found.Docs, found.Partial}, err
 }
 
 func (r navigateResult) Word(w *dispatch.Answer) {
@@ -59,5 +68,17 @@ func (r navigateResult) Word(w *dispatch.Answer) {
 			w.Line("Maybe, as the language server cannot tell what the name means here:")
 			w.Places(r.Maybe, "use", "raise budget")
 		}
+		r.wordDeeper(w, noun)
 	}
+}
+
+func (r navigateResult) wordDeeper(w *dispatch.Answer, noun string) {
+	w.List(len(r.Deeper), "function", "lower depth, or raise budget", func(i int) string {
+		level := r.Deeper[i]
+		lines := []string{fmt.Sprintf("At depth %d, %s has %s.", level.Depth, level.Symbol, text.Count(len(level.Places), noun))}
+		for j := range level.Places {
+			lines = append(lines, dispatch.PlaceLine(level.Places, j))
+		}
+		return strings.Join(lines, "\n")
+	})
 }

@@ -24,6 +24,7 @@ var readTool = dispatch.New(dispatch.Spec{
 
 type readArgs struct {
 	Target  []text.Target `json:"target" required:"true" doc:"path, path:10-20, Symbol, Type.Method or path#Symbol"`
+	Kind    code.Kind     `json:"kind"`
 	Outline bool          `json:"outline" doc:"Only signatures"`
 }
 
@@ -52,6 +53,7 @@ func read(ctx context.Context, ws *workspace.Workspace, a readArgs) (readResult,
 	var failures []error
 	size := 0
 	for _, target := range a.Target {
+		target.Kind = string(a.Kind)
 		items, err := readTarget(ctx, ws, target, a.Outline)
 		if err != nil {
 			items, failures = []readItem{{Error: dispatch.Sentence(err)}}, append(failures, err)
@@ -74,7 +76,8 @@ func read(ctx context.Context, ws *workspace.Workspace, a readArgs) (readResult,
 }
 
 func readTarget(ctx context.Context, ws *workspace.Workspace, target text.Target, outline bool) ([]readItem, error) {
-	spots, err := code.Each(ws.Code.Locate(ctx, target))
+	spot, err := ws.Code.Locate(ctx, target)
+	spots, err := code.Each(ws.Code.OrLibrary(ctx, target, spot, err))
 	if folder, ok := errors.AsType[*code.Folder](err); ok {
 		item, err := readFolder(ctx, ws, folder.Path, outline)
 		return []readItem{item}, err

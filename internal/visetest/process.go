@@ -85,3 +85,12 @@ func Eventually(t testing.TB, what string, reached func() bool) {
 		}
 	}
 }
+
+// Freeze suspends a process until thaw is called.
+func Freeze(t testing.TB, pid int) (thaw func()) {
+	t.Helper()
+	p, err := process.NewProcess(int32(pid))
+	check(t, err)
+	check(t, p.Suspend())
+	return func() { check(t, p.Resume()) }
+}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/daemon"
@@ -56,6 +58,36 @@ func (w *Workspace) WithEnv(entries ...string) *Workspace {
 	view := *w
 	view.Env = w.Env.With(entries...)
 	return &view
+}
+
+// For gives a view of the workspace for a subtest.
+func (w *Workspace) For(t testing.TB) *Workspace {
+	view := *w
+	view.t = t
+	return &view
+}
+
+// Unpack writes the files of a txtar archive.
+func (w *Workspace) Unpack(archive string) {
+	w.t.Helper()
+	parsed, err := txtar.ParseFile(archive)
+	check(w.t, err)
+	for _, f := range parsed.Files {
+		w.Write(f.Name, string(f.Data))
+	}
+}
+
+// Snapshot gives the content of every file, by its relative path.
+func (w *Workspace) Snapshot() map[string]string {
+	w.t.Helper()
+	all := map[string]string{}
+	check(w.t, fs.WalkDir(os.DirFS(w.Dir), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			all[path] = w.Read(path)
+		}
+		return err
+	}))
+	return all
 }
 
 // In gives a view whose commands start in another folder, which it makes if need be.
