@@ -127,9 +127,15 @@ func without(files map[string]string, name string) map[string]string {
 // rename is the first call of all, so no file has been opened.
 func (l tongue) rename(t *testing.T, w *visetest.Workspace, c *visetest.Client) {
 	before := w.Snapshot()
-	c.OK("refactor", slow(visetest.Args{"action": "rename", "target": "Fee", "new_name": "Toll"}), `0 new errors`, `Fee is what a payment costs`)
+	answer := c.OK("refactor", slow(visetest.Args{"action": "rename", "target": "Fee", "new_name": "Toll"}), `0 new errors`)
+	renamed := strings.NewReplacer("Fee(", "Toll(")
+	if l.name == "go" { // gopls renames the first word of a doc comment too
+		renamed = strings.NewReplacer("Fee(", "Toll(", "Fee is", "Toll is")
+	} else {
+		visetest.Match(t, answer, `The old name is left in 1 line`, `Fee is what a payment costs`)
+	}
 	for _, file := range []string{l.fees, l.pay, l.square} {
-		if want := strings.ReplaceAll(before[file], "Fee(", "Toll("); w.Read(file) != want {
+		if want := renamed.Replace(before[file]); w.Read(file) != want {
 			t.Errorf("%s holds\n%s", file, w.Read(file))
 		}
 	}

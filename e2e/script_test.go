@@ -47,7 +47,7 @@ type scriptT struct{}
 // forScripts matches the variables that toolchains need. A verbose run prints a script's whole
 // environment, so the rest, which may hold secrets, is left out.
 var forScripts = regexp.MustCompile(`(?i)^(PATH|HOME|USER|USERPROFILE|LOCALAPPDATA|LANG|CI|CC|VIRTUAL_ENV|CONDA_PREFIX|` +
-	`LD_LIBRARY_PATH|GO[A-Z0-9]+|(CARGO|CGO|DOTNET|JAVA|LC|NPM_CONFIG|PYENV|RUSTUP|SSL_CERT|VISE|XDG)_\w+|(HTTPS?|NO)_PROXY)=`)
+	`LD_LIBRARY_PATH|GO[A-Z0-9]+|(CARGO|CGO|DOTNET|JAVA|LC|NPM_CONFIG|PYENV|RUST|RUSTUP|SSL_CERT|VISE|XDG)_\w+|(HTTPS?|NO)_PROXY)=`)
 
 func setUp(env *testscript.Env, binary string) error {
 	sandbox, err := visetest.NewSandbox(binary)

@@ -2,7 +2,6 @@ package code
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/vise-ide/vise/internal/backend"
@@ -65,7 +64,7 @@ func (c *check) ask(ctx context.Context, p project, question func(*turn) error) 
 			}
 			t.misled = append(t.misled, f.Abs)
 			t.outdate(f.Abs)
-			if err := errors.Join(t.open(f), t.client.Resend(f.Abs, f.Doc)); err != nil {
+			if err := t.show(f); err != nil {
 				return err
 			}
 		}

@@ -90,9 +90,18 @@ func (t *turn) resend(path string) error {
 		return nil
 	}
 	if f, _ := files.Load(roots.Path{Abs: path}); f != nil {
-		return errors.Join(t.open(f), t.client.Resend(f.Abs, f.Doc))
+		return t.show(f)
 	}
 	return nil
+}
+
+// show opens a file in such a way that the server looks again at those that use it.
+func (t *turn) show(f *files.File) error {
+	// clangd publishes nothing for a change that changes nothing, and is sent those others anyway.
+	if err := t.open(f); err != nil || t.row.Knows == backend.KnowsParsed {
+		return err
+	}
+	return t.client.Resend(f.Abs, f.Doc)
 }
 
 // load makes the server load the packages of changed files. What it has no time for is left to the

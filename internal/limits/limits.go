@@ -94,3 +94,10 @@ const (
 	BindingGroups = 500     // failing bindings that are described; the errors of the rest are counted
 	BindingLine   = 8 << 10 // the part of a line that is read
 )
+
+// Bounds on .NET and Maven project files.
+const (
+	XMLDepth       = 200      // of elements in one another
+	ProjectImports = 200      // files that are read for one project
+	PropertySize   = 64 << 10 // what the properties in one value expand to
+)

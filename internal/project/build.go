@@ -2,10 +2,16 @@ package project
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
+	"unicode/utf16"
 
 	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/problems"
+	"github.com/vise-ide/vise/internal/proc"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // Action is what a build does.
@@ -106,4 +112,42 @@ func (s *Service) Build(ctx context.Context, r BuildRequest) (BuildReport, error
 	}
 	all.OK = len(all.Errors) == 0 && !slices.ContainsFunc(all.Problems, func(p problems.Problem) bool { return p.Severity == problems.Error })
 	return all, nil
+}
+
+// Check stands for a build where there is nothing to compile with: the language server checks the sources.
+func (h Host) Check(ctx context.Context, scope Scope) (BuildReport, error) {
+	checked, err := h.Code.Diagnose(ctx, h.Roots.Path(scope.Path), scope.Ecosystem.Language())
+	if err != nil {
+		return BuildReport{}, err
+	}
+	report := BuildReport{Projects: []Built{{Count: min(checked.Checked, len(scope.Sources)), Unit: "file"}}}
+	if report.Problems = problems.AtLeast(checked.Problems, problems.Warning); checked.Partial != "" {
+		report.Partial = []string{checked.Partial}
+	}
+	return report, nil
+}
+
+// Failed gives the reasons of a failed build as the error of a launch, or nil.
+func (r BuildReport) Failed() error {
+	failures := problems.AtLeast(r.Problems, problems.Error)
+	if len(failures)+len(r.Errors) == 0 {
+		return nil
+	}
+	return &BuildError{Problems: problems.Sorted(failures), Output: strings.Join(r.Errors, "\n")}
+}
+
+// Explain adds the end of a command's output, if it failed and the report has no error to show for it.
+func (r *BuildReport) Explain(tool string, exit proc.Exit, output string) {
+	if exit.Code != 0 && r.Failed() == nil {
+		r.Errors = append(r.Errors, Ending(fmt.Sprintf("%s %s\n%s", tool, exit, output)))
+	}
+}
+
+// PlaceAfter describes the position after some UTF-16 units of a line.
+func PlaceAfter(ctx context.Context, reader *files.Reader, path string, line, before int) text.Place {
+	if file, err := reader.Open(ctx, path); err == nil {
+		units := utf16.Encode([]rune(file.Line(line)))
+		before = len(utf16.Decode(units[:min(max(before, 0), len(units))]))
+	}
+	return reader.Place(ctx, path, text.Pos{Line: line, Col: before + 1})
 }

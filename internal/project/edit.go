@@ -177,3 +177,27 @@ func (s *Service) apply(ctx context.Context, plan EditPlan) (edit.Outcome, error
 	}
 	return s.Edits.Commit(ctx, rewrites...)
 }
+
+// NewFile plans an empty file, where the build takes in every file anyway.
+func NewFile(path, content string) EditPlan {
+	if exists(path) {
+		return EditPlan{}
+	}
+	return EditPlan{Files: map[string]string{path: content}}
+}
+
+// Slashed writes a path from dir, as a manifest does.
+func Slashed(dir, path string) string {
+	if rel, err := filepath.Rel(dir, path); err == nil {
+		path = rel
+	}
+	return filepath.ToSlash(path)
+}
+
+// FolderOf gives the folder of a project that is named by that, or by its manifest.
+func FolderOf(item, manifest string) string {
+	if filepath.Base(item) == manifest {
+		return filepath.Dir(item)
+	}
+	return item
+}

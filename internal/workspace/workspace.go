@@ -16,8 +16,13 @@ import (
 	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/problems"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/project/cpp"
+	"github.com/vise-ide/vise/internal/project/dotnet"
 	"github.com/vise-ide/vise/internal/project/golang"
+	"github.com/vise-ide/vise/internal/project/java"
+	"github.com/vise-ide/vise/internal/project/node"
 	"github.com/vise-ide/vise/internal/project/python"
+	"github.com/vise-ide/vise/internal/project/rust"
 	"github.com/vise-ide/vise/internal/roots"
 )
 
@@ -41,6 +46,11 @@ type Workspace struct {
 var ecosystems = []func(project.Host) project.Ecosystem{
 	func(h project.Host) project.Ecosystem { return &golang.Ecosystem{Host: h} },
 	func(h project.Host) project.Ecosystem { return &python.Ecosystem{Host: h} },
+	func(h project.Host) project.Ecosystem { return &cpp.Ecosystem{Host: h} },
+	func(h project.Host) project.Ecosystem { return &dotnet.Ecosystem{Host: h} },
+	func(h project.Host) project.Ecosystem { return &java.Ecosystem{Host: h} },
+	func(h project.Host) project.Ecosystem { return &node.Ecosystem{Host: h} },
+	func(h project.Host) project.Ecosystem { return &rust.Ecosystem{Host: h} },
 }
 
 // Open makes the services of the workspace at root, which has its links resolved. It is quick: each

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 
-	"github.com/vise-ide/vise/internal/problems"
 	"github.com/vise-ide/vise/internal/project"
 )
 
@@ -20,14 +19,5 @@ func (e *Ecosystem) Build(ctx context.Context, scope project.Scope, r project.Bu
 			return project.BuildReport{Projects: []project.Built{{Count: 1, Unit: "project"}}}, err
 		}
 	}
-	checked, err := e.Code.Diagnose(ctx, e.Roots.Path(scope.Path), e.Language())
-	if err != nil {
-		return project.BuildReport{}, err
-	}
-	report := project.BuildReport{Projects: []project.Built{{Count: min(checked.Checked, len(scope.Sources)), Unit: "file"}}}
-	report.Problems = problems.AtLeast(checked.Problems, problems.Warning)
-	if checked.Partial != "" {
-		report.Partial = []string{checked.Partial}
-	}
-	return report, nil
+	return e.Check(ctx, scope)
 }

@@ -77,7 +77,9 @@ type pytestRun struct {
 	selection selection
 	log       *proc.Buffer
 	stdout    io.Writer
-	each      func(event) // gets the report, once pytest has ended
+	sources   []string         // to measure
+	covered   project.Coverage // gets their counts, unless it is nil
+	each      func(event)      // gets the report, once pytest has ended
 }
 
 func (e *Ecosystem) pytest(ctx context.Context, run pytestRun) (proc.Exit, error) {
@@ -97,7 +99,17 @@ func (e *Ecosystem) pytest(ctx context.Context, run pytestRun) (proc.Exit, error
 		return proc.Exit{}, err
 	}
 	command := slices.Concat([]string{launch.Toolchain, launch.Program}, launch.Args, []string{"--vise-request=" + requestFile}, run.args)
+	counts := filepath.Join(scratch, "counts")
+	if run.covered != nil {
+		launch.Env = launch.Env.With("VISE_COVER=" + counts)
+		if err := os.WriteFile(counts, []byte(strings.Join(run.sources, "\n")), 0o600); err != nil {
+			return proc.Exit{}, err
+		}
+	}
 	exit, err := proc.Run(ctx, proc.Spec{Command: command, Dir: launch.Dir, Env: launch.Env, Log: run.log, Stdout: run.stdout})
+	if run.covered != nil {
+		err = cmp.Or(err, run.covered.ReadLCOV(files.Text(counts), run.root))
+	}
 
 	// There is no report if pytest did not get as far as its plugins.
 	if report, openErr := os.Open(run.selection.Events); openErr == nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/roots"
 )
@@ -43,8 +44,13 @@ func (e *Ecosystem) Root(dir, top string) (root string, declared bool) {
 	}
 }
 
-// IsTest reports whether pytest collects a file by default.
+// IsTest reports whether pytest or unittest finds tests in a file by default.
 func (e *Ecosystem) IsTest(path string) bool {
+	name := filepath.Base(path)
+	return namedForPytest(path) || strings.HasPrefix(name, "test") && filepath.Ext(name) == ".py" && strings.Contains(files.Text(path), "TestCase)")
+}
+
+func namedForPytest(path string) bool {
 	stem, ok := strings.CutSuffix(filepath.Base(path), ".py")
 	return ok && (strings.HasPrefix(stem, "test_") || strings.HasSuffix(stem, "_test"))
 }

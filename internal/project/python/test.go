@@ -32,6 +32,13 @@ func (e *Ecosystem) Test(ctx context.Context, scope project.Scope, run *project.
 	for _, nested := range scope.Nested {
 		args = append(args, "--ignore="+nested)
 	}
+	if run.Category != "" {
+		args = append(args, "-m="+run.Category)
+	}
+	// unittest finds tests in files that pytest does not look at.
+	if slices.ContainsFunc(scope.TestFiles(), func(path string) bool { return !namedForPytest(path) }) && !choosesFiles(scope.Root) {
+		args = append(args, "-o", "python_files=test*.py *_test.py")
+	}
 	args = append(args, run.Args...)
 	chosen := selection{Filter: run.Filter, Skip: run.Skip}
 	switch {
@@ -65,9 +72,14 @@ func (e *Ecosystem) Test(ctx context.Context, scope project.Scope, run *project.
 
 // mayHaveTests spares a project with no sign of tests from needing pytest.
 func mayHaveTests(scope project.Scope) bool {
+	return scope.IsFile() || len(scope.TestFiles()) > 0 || choosesFiles(scope.Root)
+}
+
+// choosesFiles reports whether a project's settings say which files hold its tests.
+func choosesFiles(root string) bool {
 	settings := append([]string{"pyproject.toml", "setup.cfg", "tox.ini"}, pytestFiles...)
-	return scope.IsFile() || len(scope.TestFiles()) > 0 || slices.ContainsFunc(settings, func(name string) bool {
-		content := files.Text(filepath.Join(scope.Root, name))
+	return slices.ContainsFunc(settings, func(name string) bool {
+		content := files.Text(filepath.Join(root, name))
 		return strings.Contains(content, "python_files") || strings.Contains(content, "--doctest")
 	})
 }
@@ -97,7 +109,7 @@ func (t *tester) once(ctx context.Context, args []string, chosen selection) (aga
 	log := project.Log(ctx)
 	start := log.End()
 	exit, err := t.pytest(ctx, pytestRun{
-		root: t.scope.Root, args: args, selection: chosen, log: log,
+		root: t.scope.Root, args: args, selection: chosen, log: log, sources: t.measured(ctx), covered: t.run.Covered,
 		stdout: io.MultiWriter(log, progress{ctx}), each: func(ev event) { t.take(ctx, ev) },
 	})
 	output, _, _ := log.Since(start)
@@ -131,6 +143,16 @@ func (t *tester) once(ctx context.Context, args []string, chosen selection) (aga
 		return false, nil
 	}
 	return t.ran, nil
+}
+
+// measured lists the files whose coverage is wanted: all of the project, whichever tests run.
+func (t *tester) measured(ctx context.Context) (sources []string) {
+	if t.run.Covered != nil {
+		for _, scope := range t.ScopesOf(ctx, t.Ecosystem, t.scope.Root) {
+			sources = append(sources, slices.DeleteFunc(scope.Sources, func(path string) bool { return filepath.Ext(path) != ".py" })...)
+		}
+	}
+	return sources
 }
 
 // progress passes on the name of each test that pytest prints as it starts one.

@@ -16,7 +16,19 @@ def main() -> int:
 
     import pytest
 
-    return int(pytest.main(["-p", "vise_report", *sys.argv[1:]]))
+    # That file lists the sources to measure, and gets their counts.
+    measured = os.environ.pop("VISE_COVER", "")
+    if not measured:
+        return int(pytest.main(["-p", "vise_report", *sys.argv[1:]]))
+
+    from vise_cover import Cover
+
+    with open(measured, encoding="utf-8") as file:
+        cover = Cover(file.read().splitlines())
+    code = pytest.main(["-p", "vise_report", *sys.argv[1:]])
+    with open(measured, "w", encoding="utf-8") as file:
+        file.write(cover.report())
+    return int(code)
 
 
 if __name__ == "__main__":
