@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -69,11 +70,21 @@ var tongues = []tongue{
 	},
 }
 
+// With TypeScript 6 in the project, another server answers.
+func init() {
+	older := tongues[2]
+	older.server = "typescript-language-server"
+	tongues = append(tongues, older)
+}
+
 func (l tongue) workspace(t *testing.T) *visetest.Workspace {
 	t.Helper()
 	visetest.Needs(t, l.server)
 	w := visetest.New(t)
 	w.Unpack(filepath.Join("testdata", "languages", l.name+".txtar"))
+	if l.server == "typescript-language-server" {
+		must(t, os.Symlink(filepath.Join(nodeModules(t), "typescript"), w.In("node_modules").Path("typescript")))
+	}
 	return w
 }
 
@@ -88,7 +99,7 @@ func TestEveryLanguage(t *testing.T) {
 		{"as saved", tongue.asSaved}, {"fresh", tongue.fresh},
 	}
 	for _, l := range tongues {
-		t.Run(l.name, func(t *testing.T) {
+		t.Run(l.server, func(t *testing.T) {
 			t.Parallel()
 			w := l.workspace(t)
 			for _, step := range steps {

@@ -3,6 +3,7 @@ package edit
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -34,6 +35,11 @@ func (p *planner) addStep(ctx context.Context, step lsp.Step, seen *files.File) 
 	case lsp.CreateFile:
 		return p.addRewrite(ctx, Create(step.Path, nil))
 	case lsp.DeleteFile:
+		if info, _ := os.Lstat(step.Path); info != nil && info.IsDir() { // it goes if the other steps empty it
+			folder, err := p.roots.Entry(ctx, step.Path)
+			p.emptied = append(p.emptied, folder.Abs)
+			return err
+		}
 		return p.addRewrite(ctx, Remove(step.Path))
 	case lsp.RenameFile:
 		moved, err := p.move(ctx, step.Path, step.To)

@@ -9,9 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
-	"sync"
-	"sync/atomic"
 
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/roots"
@@ -117,26 +114,4 @@ func (r *Reader) Place(ctx context.Context, name string, p text.Pos) text.Place 
 		return f.Place(p)
 	}
 	return text.Place{Path: r.roots.Path(filepath.Clean(name)).Shown, Pos: p}
-}
-
-// ReadEach reads files on all cores, and calls visit for each, from several goroutines at once.
-func ReadEach(ctx context.Context, paths []string, visit func(i int, raw []byte, err error)) error {
-	var next atomic.Int64
-	var readers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(paths)) {
-		readers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(paths); i = int(next.Add(1)) - 1 {
-				raw, err := ReadBytes(paths[i])
-				visit(i, raw, err)
-				if ctx.Err() != nil {
-					return
-				}
-			}
-		})
-	}
-	readers.Wait()
-	if int(next.Load()) < len(paths) {
-		return ctx.Err()
-	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -45,10 +44,9 @@ func Grep(ctx context.Context, r *roots.Roots, paths []string, pattern *regexp.R
 		perFile = make([][]Hit, len(paths))
 	)
 	// Most files can be ruled out by their bytes, without being decoded.
-	prefix, _ := pattern.LiteralPrefix()
-	prefix, _, _ = strings.Cut(prefix, "\n")
+	n := needleOf(pattern)
 	err := ReadEach(ctx, paths, func(i int, raw []byte, err error) {
-		if err == nil && !text.IsUTF16(raw) && !bytes.Contains(raw, []byte(prefix)) {
+		if err == nil && !text.IsUTF16(raw) && n.index(raw) < 0 {
 			return
 		}
 		var doc *text.Doc
@@ -60,7 +58,7 @@ func Grep(ctx context.Context, r *roots.Roots, paths []string, pattern *regexp.R
 			mu.Lock()
 			keep := limits.SearchHits - hits.Lines
 			mu.Unlock()
-			perFile[i], count = grepDoc(doc.WithLF(), r.Path(paths[i]).Shown, pattern, around, keep)
+			perFile[i], count = grepDoc(doc.WithLF(), r.Path(paths[i]).Shown, pattern, n, around, keep)
 		}
 		mu.Lock()
 		defer mu.Unlock()
@@ -78,10 +76,24 @@ func Grep(ctx context.Context, r *roots.Roots, paths []string, pattern *regexp.R
 	return hits
 }
 
-func grepDoc(doc *text.Doc, shown string, pattern *regexp.Regexp, around, keep int) (hits []Hit, count int) {
+func grepDoc(doc *text.Doc, shown string, pattern *regexp.Regexp, n needle, around, keep int) (hits []Hit, count int) {
+	raw := []byte(doc.Text)
 	// Each search starts at the head of a line, so that ^ stays true and no line is counted twice.
 	for from := 0; from < len(doc.Text); count++ {
-		match := pattern.FindStringIndex(doc.Text[from:])
+		var match []int
+		for byLine := n.oneLine && len(n.text) > 0; byLine && match == nil; {
+			at := n.index(raw[from:])
+			if at < 0 {
+				return hits, count
+			}
+			line := doc.LineAt(from + at)
+			if match, from = pattern.FindStringIndex(doc.Line(line)), doc.LineStart(line); match == nil {
+				from = doc.LineStart(line + 1)
+			}
+		}
+		if match == nil {
+			match = pattern.FindStringIndex(doc.Text[from:])
+		}
 		if match == nil || from+match[0] == len(doc.Text) && strings.HasSuffix(doc.Text, "\n") {
 			break
 		}
@@ -89,11 +101,11 @@ func grepDoc(doc *text.Doc, shown string, pattern *regexp.Regexp, around, keep i
 		if count < keep {
 			hit := Hit{Place: doc.Place(shown, doc.Pos(from+match[0]))}
 			hit.Source = strings.Clone(hit.Source) // or the whole file would stay in memory
-			for n := max(line-around, 1); n <= min(line+around, doc.Lines()); n++ {
-				source := strings.Clone(doc.Place(shown, text.Pos{Line: n}).Source)
-				if n < line {
+			for near := max(line-around, 1); near <= min(line+around, doc.Lines()); near++ {
+				source := strings.Clone(doc.Place(shown, text.Pos{Line: near}).Source)
+				if near < line {
 					hit.Before = append(hit.Before, source)
-				} else if n > line {
+				} else if near > line {
 					hit.After = append(hit.After, source)
 				}
 			}

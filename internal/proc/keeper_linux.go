@@ -13,6 +13,8 @@ import (
 // selfPath still names this binary after an upgrade has replaced its file.
 func selfPath() (string, error) { return "/proc/self/exe", nil }
 
+const adopts = true
+
 // adoptOrphans makes every descendant whose parent dies a child of the keeper.
 func adoptOrphans() {
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // without it, the group kill remains

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -26,6 +27,7 @@ type keeperOrder struct {
 	Grace time.Duration
 	// Terminal gives the child a session of its own, in which its stdin is the controlling terminal.
 	Terminal bool
+	Keeps    bool // see Spec.Daemons
 }
 
 // A keeper reports twice: the child's Pid or an Error, and then its Exit.
@@ -33,6 +35,7 @@ type keeperReport struct {
 	Pid   int
 	Error string
 	Exit  Exit
+	Keeps bool // it stays, for the descendants that are left
 }
 
 // Entering here lets any binary that links this package, a test included, be its own keeper. It
@@ -74,7 +77,8 @@ func keep(lifeline, reports *os.File) {
 	os.Stdout.Close()
 	_ = report.Encode(keeperReport{Pid: pid}) // if Vise is gone, the lifeline says so
 
-	cut := make(chan struct{})
+	var reaped atomic.Bool
+	cut, ending := make(chan struct{}), make(chan struct{})
 	go func() {
 		_, _ = io.Copy(io.Discard, lifeline)
 		close(cut)
@@ -84,12 +88,26 @@ func keep(lifeline, reports *os.File) {
 		case <-cut:
 		case <-signals:
 		}
+		close(ending)
 		time.Sleep(order.Grace)
-		_ = syscall.Kill(-pid, syscall.SIGKILL)
-		_ = syscall.Kill(pid, syscall.SIGKILL) // in case it left its group
+		if !reaped.Load() { // by now, its id may be another's
+			_ = syscall.Kill(-pid, syscall.SIGKILL)
+			_ = syscall.Kill(pid, syscall.SIGKILL) // in case it left its group
+		}
 	}()
 
 	exit := reapUntil(pid)
+	if reaped.Store(true); order.Keeps && adopts && exit.Signal == "" {
+		_ = report.Encode(keeperReport{Exit: exit, Keeps: true})
+		alone := make(chan Exit)
+		go func() { alone <- reapUntil(-1) }()
+		select {
+		case <-alone:
+		case <-ending:
+			killOrphans()
+		}
+		return
+	}
 	_ = syscall.Kill(-pid, syscall.SIGKILL)
 	killOrphans()
 	_ = report.Encode(keeperReport{Exit: exit})

@@ -12,10 +12,19 @@ import (
 
 // launch starts cmd under a keeper, which gets cmd's streams and hands them on.
 func launch(cmd *exec.Cmd, spec Spec) (child, error) {
-	order := keeperOrder{Args: cmd.Args, Dir: cmd.Dir, Env: cmd.Environ(), Grace: spec.Grace, Terminal: spec.Terminal != nil}
+	order := keeperOrder{Args: cmd.Args, Dir: cmd.Dir, Env: cmd.Environ(), Grace: spec.Grace, Terminal: spec.Terminal != nil, Keeps: spec.Daemons != nil}
 	if order.Terminal {
 		theirs := spec.Terminal.device.pty.Slave()
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs, theirs, theirs
+	}
+	drain := func() {}
+	if order.Keeps {
+		theirs, copied, err := sharedPipe(cmd.Stderr)
+		if err != nil {
+			return child{}, err
+		}
+		defer theirs.Close()
+		cmd.Stdout, cmd.Stderr, drain = theirs, theirs, copied
 	}
 	self, err := selfPath()
 	if err != nil {
@@ -58,7 +67,8 @@ func launch(cmd *exec.Cmd, spec Spec) (child, error) {
 		return child{}, err
 	}
 
-	wait := func() Exit {
+	wait := func() (Exit, bool) {
+		defer drain()
 		defer reports.Close()
 		var ended keeperReport
 		if decoder.Decode(&ended) != nil {
@@ -66,8 +76,22 @@ func launch(cmd *exec.Cmd, spec Spec) (child, error) {
 			_ = syscall.Kill(-started.Pid, syscall.SIGKILL)
 			ended.Exit = Exit{Code: -1, Signal: "SIGKILL"}
 		}
-		_ = cmd.Wait() // the keeper's own status says nothing
-		return ended.Exit
+		if !ended.Keeps {
+			_ = cmd.Wait() // the keeper's own status says nothing
+			return ended.Exit, false
+		}
+		gone := make(chan struct{})
+		spec.Daemons.add(cmd.Process.Pid, func() {
+			lifeline.Close()
+			<-gone
+		})
+		go func() {
+			_ = cmd.Wait()
+			lifeline.Close()
+			spec.Daemons.remove(cmd.Process.Pid)
+			close(gone)
+		}()
+		return ended.Exit, true
 	}
 	return child{pid: started.Pid, kill: func() { lifeline.Close() }, wait: wait}, nil
 }

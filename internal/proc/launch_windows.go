@@ -40,14 +40,14 @@ func launch(cmd *exec.Cmd, spec Spec) (child, error) {
 		}
 		_ = windows.CloseHandle(job)
 	}
-	wait := func() Exit {
+	wait := func() (Exit, bool) {
 		if spec.Terminal != nil {
 			cmd.ProcessState, _ = cmd.Process.Wait() // the console started it, and not cmd
 		} else {
 			_ = cmd.Wait() // the code is in ProcessState
 		}
 		close(ended)
-		return Exit{Code: cmd.ProcessState.ExitCode()}
+		return Exit{Code: cmd.ProcessState.ExitCode()}, false
 	}
 	return child{pid: cmd.Process.Pid, kill: kill, wait: wait}, nil
 }

@@ -32,6 +32,9 @@ type Spec struct {
 	// Grace is how long the child may take to leave by itself once it is stopped or Vise has died.
 	// A debug adapter needs that to detach from a process that must live on.
 	Grace time.Duration
+	// Daemons, if set, takes over the descendants that are left when the child ends by itself. It goes
+	// with no Stdout, Pipes or Terminal.
+	Daemons *Daemons
 }
 
 // Exit is how a process ended.
@@ -55,9 +58,10 @@ type Process struct {
 	Stdin  io.WriteCloser // with Spec.Pipes
 	Stdout io.ReadCloser  // with Spec.Pipes
 
-	kill func()
-	done chan struct{}
-	exit Exit
+	daemons *Daemons
+	kill    func()
+	done    chan struct{}
+	exit    Exit
 }
 
 // outputDelay bounds the wait for a pipe that something outside the child's tree still holds.
@@ -69,7 +73,7 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{Log: spec.Log, done: make(chan struct{})}
+	p := &Process{Log: spec.Log, daemons: spec.Daemons, done: make(chan struct{})}
 	if p.Log == nil {
 		p.Log = new(Buffer)
 	}
@@ -109,8 +113,10 @@ func Start(spec Spec) (*Process, error) {
 	}
 	p.Pid, p.kill = child.pid, sync.OnceFunc(child.kill)
 	go func() {
-		p.exit = child.wait()
-		p.kill()
+		var kept bool
+		if p.exit, kept = child.wait(); !kept {
+			p.kill()
+		}
 		if spec.Terminal != nil {
 			spec.Terminal.Sync()
 		}
@@ -122,8 +128,9 @@ func Start(spec Spec) (*Process, error) {
 // child is what each platform's launch gives: a process whose whole tree can be ended.
 type child struct {
 	pid  int
-	kill func()      // starts to end the tree, and frees what launch holds
-	wait func() Exit // returns once the tree is gone and its output has been copied
+	kill func() // starts to end the tree, and frees what launch holds
+	// wait returns once the tree is gone, or is kept as Daemons, and its output has been copied.
+	wait func() (_ Exit, kept bool)
 }
 
 // Done is closed once the child and its descendants are gone and all output is in the log.
@@ -139,6 +146,7 @@ func (p *Process) Exit() Exit {
 func (p *Process) Stop() {
 	p.kill()
 	<-p.done
+	p.daemons.End()
 }
 
 // Wait waits for the child, and stops it if the context ends first.

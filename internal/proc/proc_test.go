@@ -86,3 +86,21 @@ func TestTheLogKeepsItsEndAndCountsTheRest(t *testing.T) {
 		t.Errorf("kept %d of %d bytes and dropped %d", len(kept), end, dropped)
 	}
 }
+
+func TestDaemonsOutliveTheirRunUntilAnotherIsStopped(t *testing.T) {
+	spec := shell(`setsid sleep 600 & seq 100000; echo $!`)
+	spec.Daemons, spec.Log = new(Daemons), new(Buffer)
+	exit, err := Run(t.Context(), spec)
+	daemon, _ := strconv.Atoi(spec.Log.Tail(1))
+	if err != nil || exit.Code != 0 || daemon == 0 || spec.Log.End() < 588895 || syscall.Kill(daemon, 0) != nil {
+		t.Fatalf("%v, %v, after %d bytes that end in %q", exit, err, spec.Log.End(), spec.Log.Tail(2))
+	}
+	spec.Command = []string{"sleep", "600"}
+	p, err := Start(spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if p.Stop(); syscall.Kill(daemon, 0) == nil {
+		t.Error("the daemon is still there")
+	}
+}

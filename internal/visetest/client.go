@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tiktoken-go/tokenizer/codec"
 
 	"github.com/vise-ide/vise/internal/proc"
 )
@@ -99,6 +100,14 @@ func Text(result *mcp.CallToolResult) string {
 		}
 	}
 	return text.String()
+}
+
+// Tokens counts a text's tokens in the o200k encoding.
+func Tokens(t testing.TB, text string) int {
+	t.Helper()
+	count, err := codec.NewO200kBase().Count(text)
+	check(t, err)
+	return count
 }
 
 // Match ends the test unless text matches each regular expression, in which ^ and $ mean a line.

@@ -3,6 +3,7 @@ package dotnet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,8 +18,8 @@ import (
 	"github.com/vise-ide/vise/internal/text"
 )
 
-// quiet asks for plain English output, to be parsed, and for no node that would outlive its build.
-var quiet = caller.Env{"DOTNET_NOLOGO=1", "DOTNET_CLI_UI_LANGUAGE=en", "MSBUILDTERMINALLOGGER=off", "MSBUILDDISABLENODEREUSE=1"}
+// quiet asks for plain English output, to be parsed.
+var quiet = caller.Env{"DOTNET_NOLOGO=1", "DOTNET_CLI_UI_LANGUAGE=en", "MSBUILDTERMINALLOGGER=off"}
 
 func (e *Ecosystem) command(ctx context.Context, dir string, args ...string) (proc.Spec, error) {
 	dotnet, err := e.Backends.Toolchain(ctx, e.Language(), dir)
@@ -26,9 +27,9 @@ func (e *Ecosystem) command(ctx context.Context, dir string, args ...string) (pr
 		return proc.Spec{}, err
 	}
 	env := e.Language().Toolchain.Environ(caller.From(ctx).Env, dotnet).With(quiet...)
-	if args[0] == "build" || args[0] == "test" {
-		env = env.With("SharedCompilationId=" + e.compilers.pipe(ctx, dotnet, dir, env))
-	}
+	// Vise ends its daemons, so it shares none with anybody else's builds.
+	own := fmt.Sprint("vise-", os.Getpid())
+	env = env.With("SharedCompilationId="+own, "MSBUILDNODEHANDSHAKESALT="+own)
 	return proc.Spec{Command: append([]string{dotnet}, args...), Dir: dir, Env: env}, nil
 }
 
@@ -98,6 +99,7 @@ func (e *Ecosystem) listen(ctx context.Context, dir string, args []string, repor
 	if err != nil {
 		return proc.Exit{}, "", nil, err
 	}
+	spec.Daemons = &e.daemons
 	exit, output, err := project.Run(ctx, spec)
 	reader, seen := files.NewReader(e.Roots), map[msbuild.Message]bool{}
 	for line := range strings.Lines(output) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/project/dotnet/msbuild"
 	"github.com/vise-ide/vise/internal/roots"
@@ -21,7 +22,7 @@ import (
 // Ecosystem is .NET. A scope is a solution's folder with its projects, or a project that none has.
 type Ecosystem struct {
 	project.Host
-	compilers compilers
+	daemons proc.Daemons // MSBuild's nodes and the compiler's server
 }
 
 // Language gives the row of C#. Projects in F# and Visual Basic are built too.

@@ -22,6 +22,7 @@ import (
 type tester struct {
 	*Ecosystem
 	*project.TestRun
+	scope  project.Scope
 	suites []*msbuild.Project
 	wanted func(name string) bool
 }
@@ -36,11 +37,11 @@ func (e *Ecosystem) Test(ctx context.Context, scope project.Scope, run *project.
 	if err != nil {
 		return err
 	}
-	t := &tester{Ecosystem: e, TestRun: run, suites: testProjects(e.projects(ctx, scope))}
+	t := &tester{Ecosystem: e, TestRun: run, scope: scope, suites: testProjects(e.projects(ctx, scope))}
 	if t.wanted, err = run.Wanted(); err != nil {
 		return err
 	}
-	filter, possible := t.filter(ctx, scope)
+	filter, possible := t.filter(ctx)
 	for _, target := range targets {
 		// What cannot be read may hold tests, and MSBuild will say what is wrong with it.
 		if p, err := e.reader(ctx).Project(target); !possible || err == nil && p.Kind() != project.KindTests {
@@ -63,7 +64,7 @@ var filterMarks = regexp.MustCompile(`[\\()&|=!~]`)
 
 // filter gives VSTest's filter, which knows parts of names and no patterns. A pattern is applied to
 // the tests that the sources declare. It reports false if no test can match.
-func (t *tester) filter(ctx context.Context, scope project.Scope) (_ []string, possible bool) {
+func (t *tester) filter(ctx context.Context) (_ []string, possible bool) {
 	var terms []string
 	add := func(operator, joint string, names []string) {
 		for i, name := range names {
@@ -77,8 +78,8 @@ func (t *tester) filter(ctx context.Context, scope project.Scope) (_ []string, p
 	if row := project.Literals(qualified(t.Filter)); parts == nil && len(row) == 1 && strings.Contains(row[0], ".") && strings.HasSuffix(t.Filter, ")") {
 		parts = row
 	}
-	if t.Filter != "" && parts == nil || t.Skip != "" && skipped == nil || scope.IsFile() {
-		declared, _, _ := t.ListTests(ctx, scope)
+	if t.Filter != "" && parts == nil || t.Skip != "" && skipped == nil || t.scope.IsFile() {
+		declared, _, _ := t.ListTests(ctx, t.scope)
 		parts, skipped = nil, nil
 		for _, test := range declared {
 			if keep, _ := t.Selector(); keep(test.Name) {
@@ -182,8 +183,8 @@ func (t *tester) blame(ctx context.Context, args []string, reason string) error 
 	}
 	r, err := t.run(ctx, args, more...)
 	_, cause, _ := strings.Cut(reason, "Reason: ")
-	named := false
-	for _, sequence := range r.sequences {
+	named, reader := false, files.NewReader(t.Roots)
+	for _, sequence := range slices.Compact(slices.Sorted(slices.Values(r.sequences))) { // each is also kept as an attachment
 		var started struct {
 			Tests []struct {
 				Name      string `xml:"DisplayName,attr"`
@@ -202,7 +203,11 @@ func (t *tester) blame(ctx context.Context, args []string, reason string) error 
 			}
 			message, stack, _ := strings.Cut(cmp.Or(cause, reason), "\n   at ")
 			f := project.Failure{Test: test.Name, Outcome: project.Crashed, Message: project.Ending(message)}
-			f.Locate(t.Stack(ctx, files.NewReader(t.Roots), t.Roots.Workspace, stack))
+			declared, _, _ := t.ListTests(ctx, t.scope)
+			if own, _ := project.Named(declared, qualified(test.Name), "."); own != nil {
+				f.Place = reader.Place(ctx, own[0].Path, own[0].Pos)
+			}
+			f.Locate(t.Stack(ctx, reader, t.Roots.Workspace, stack))
 			t.Fail(project.Case{Suite: t.suiteOf(test.Source), Name: test.Name}, f)
 			named, t.Report.CutShort = true, msbuild.Union(t.Report.CutShort, t.Shown(t.suiteOf(test.Source)))
 		}

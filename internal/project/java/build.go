@@ -58,7 +58,7 @@ func (e *Ecosystem) run(ctx context.Context, spec proc.Spec, report *project.Bui
 
 var (
 	mavenError = regexp.MustCompile(`(?m)^\[(ERROR|WARNING)\] +/?((?:[A-Za-z]:)?[^\n\[]*?\.java):\[(\d+)(?:,(\d+))?\] (?:error: )?(.*(?:\n(?:\[ERROR\] )?  +\S.*)*)`)
-	javacError = regexp.MustCompile(`(?m)^ *(\S[^\n]*?\.java):(\d+): (error|warning): (.*)\n(.*)\n( *)\^((?:\n +[a-z]+ ?:.*)*)`)
+	javacError = regexp.MustCompile(`(?m)^ *(\S[^\n]*?\.java):(\d+): (error|warning): (.*)\n(.*)\n([ \t]*)\^((?:\n +[a-z]+ ?:.*)*)`)
 	advice     = regexp.MustCompile(`(?m)^(\[ERROR\] +(->|To see the full stack trace)|\* Try:)`)
 )
 

@@ -23,7 +23,10 @@ var (
 )
 
 // Ecosystem is Java. A scope is a Maven or Gradle build with all its modules.
-type Ecosystem struct{ project.Host }
+type Ecosystem struct {
+	project.Host
+	daemons proc.Daemons // Gradle's
+}
 
 // Language gives Java's row.
 func (e *Ecosystem) Language() *backend.Language { return e.Backends.Table().Language["java"] }
@@ -87,14 +90,17 @@ func (e *Ecosystem) IsTest(path string) bool {
 
 // command describes a run of the build's tool, by its wrapper if it has one.
 func (e *Ecosystem) command(ctx context.Context, root string, args ...string) (proc.Spec, error) {
-	tool, options, suffix, from := "gradle", []string{"--console=plain"}, ".bat", "https://gradle.org/install"
+	// Vise ends its daemon, so it shares none with anybody else's builds.
+	options := []string{"--console=plain", "-Dorg.gradle.daemon.registry.base=" + filepath.Join(e.StateDir, "gradle")}
+	spec := proc.Spec{Dir: root, Env: caller.From(ctx).Env, Daemons: &e.daemons}
+	tool, suffix, from := "gradle", ".bat", "https://gradle.org/install"
 	if isMaven(root) {
+		spec.Daemons = nil
 		tool, options, suffix, from = "mvn", []string{"--batch-mode", "-Dstyle.color=never"}, ".cmd", "https://maven.apache.org/install"
 	}
 	if runtime.GOOS != "windows" {
 		suffix = ""
 	}
-	spec := proc.Spec{Dir: root, Env: caller.From(ctx).Env}
 	path, err := proc.LookPath(filepath.Join(root, tool+"w"+suffix), spec.Env)
 	if err != nil {
 		if path, err = proc.LookPath(tool, spec.Env); err != nil {

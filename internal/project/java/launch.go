@@ -43,6 +43,10 @@ func (e *Ecosystem) Programs(ctx context.Context, scopes []project.Scope, r proj
 					module := e.moduleOf(scope.Root, path)
 					java, err := e.Backends.Toolchain(ctx, e.Language(), module)
 					classes, failure := e.classPath(ctx, project.Scope{Root: scope.Root, Path: module}, r)
+					// The Java on PATH may be older than the one that the build has compiled for.
+					if home := cmp.Or(files.Text(filepath.Join(r.Scratch, "home")), caller.From(ctx).Env.Get("JAVA_HOME")); home != "" && e.isBuilt(scope.Root) {
+						java = filepath.Join(home, "bin", filepath.Base(java))
+					}
 					return project.Launch{
 						Language: e.Language(), Toolchain: java, Runner: []string{java, "-cp", classes}, Program: class,
 						Dir: cmp.Or(dir, module), Env: caller.From(ctx).Env, Compiled: true, Holds: module,
@@ -54,11 +58,18 @@ func (e *Ecosystem) Programs(ctx context.Context, scopes []project.Scope, r proj
 	return found, nil
 }
 
-// gradlePath adds a task that writes a module's class path to a file beside the script.
-const gradlePath = `def answer = new File(buildscript.sourceFile.parentFile, "path")
+// gradlePath adds a task that writes a module's class path and Java's home to files beside the script.
+const gradlePath = `def beside = buildscript.sourceFile.parentFile
 allprojects { pluginManager.withPlugin("java") {
-  def path = sourceSets.main.runtimeClasspath
-  if (projectDir == gradle.startParameter.currentDir) tasks.register("visePath") { dependsOn path; doLast { answer.text = path.asPath } }
+  if (projectDir != gradle.startParameter.currentDir) return
+  def path = sourceSets.main.runtimeClasspath, launcher = javaToolchains.launcherFor(java.toolchain)
+  tasks.register("visePath") {
+    dependsOn path
+    doLast {
+      new File(beside, "path").setText(path.asPath, "UTF-8")
+      new File(beside, "home").setText(launcher.get().metadata.installationPath.toString(), "UTF-8")
+    }
+  }
 } }
 `
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/roots"
 )
@@ -63,12 +64,16 @@ var testName = regexp.MustCompile(`(?:[._-]test|\.spec|/test|/test-[^/]*|/(?:tes
 
 // IsTest reports whether one of the three runners takes a file as a test by default.
 func (e *Ecosystem) IsTest(path string) bool {
-	if rel, ok := roots.Rel(e.Roots.Workspace, path); ok {
-		path = rel
-	} else {
-		path = filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
+	rel, inside := roots.Rel(e.Roots.Workspace, path)
+	if !inside {
+		rel = filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
 	}
-	return testName.MatchString("/"+filepath.ToSlash(path)) && !typesName.MatchString(path)
+	if !testName.MatchString("/"+filepath.ToSlash(rel)) || typesName.MatchString(rel) {
+		return false
+	}
+	// In no package, it may be a script of a web page, such as another language's test report.
+	hasManifest := func(dir string) bool { return project.IsFile(dir, packageFile) }
+	return !inside || slices.ContainsFunc(upwards(filepath.Dir(path), e.Roots.Workspace), hasManifest) || imports.MatchString(files.Text(path))
 }
 
 var (

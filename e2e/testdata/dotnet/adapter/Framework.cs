@@ -25,6 +25,7 @@ public class AssertException(string message) : Exception(message);
 
 public static class Assert
 {
+    [System.Diagnostics.StackTraceHidden]
     public static void Equal<T>(T expected, T actual)
     {
         if (!Equals(expected, actual))
