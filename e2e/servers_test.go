@@ -30,7 +30,8 @@ func TestLooseFilesInAMixedRepository(t *testing.T) {
 		w.Write(path, source)
 	}
 	c := w.Connect()
-	c.Fails("navigate", slow(visetest.Args{"target": "Fee", "to": "references"}), `matches 7 symbols`)
+	c.Fails("navigate", slow(visetest.Args{"target": "Fee", "to": "references"}), `matches 5 symbols`)
+	c.Fails("navigate", slow(visetest.Args{"target": "A.Fee", "to": "references"}), `matches 2 symbols`)
 	for path := range sources {
 		c.OK("navigate", slow(visetest.Args{"target": path + "#Fee", "to": "references"}), `has 1 reference\.\n`+q(path)+`\n 5 `)
 		c.OK("edit", slow(visetest.Args{"target": path + "#Fee", "old": "Fee(", "new": "Toll("}), `: 1 new error`, `^`+q(path)+`:5:`)
@@ -44,9 +45,12 @@ func TestAUsersRowRunsOnlyOnceTrustedAndStopsWhenIdle(t *testing.T) {
 	w.Write("vise.toml", "[language.objective-c]\nsources = [\"*.m\"]\nservers = [\"own\"]\n\n[server.own]\nprogram = \"clangd\"\nargs = [\"--limit-results=7\"]\nidle_seconds = 2\n")
 	w.Write("a.m", "int fee(void) { return 1; }\nint pay(void) { return fee(); }\n")
 	c, references := w.Connect(), slow(visetest.Args{"target": "a.m#fee", "to": "references"})
-	c.Fails("navigate", references, `no language server covers a\.m`)
+	c.Fails("navigate", references, `^No language server covers a\.m`, `vise trust`)
 	if out, code := w.Run("trust"); code != 0 {
 		t.Fatal(out)
+	}
+	if out, code := w.Run("doctor"); code != 0 || !strings.Contains(out, "objective-c") {
+		t.Error(out)
 	}
 	c.OK("navigate", references, `has 1 reference\.`)
 	visetest.AwaitGone(t, visetest.Descendants(t, w.ServerPid())...)

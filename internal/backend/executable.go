@@ -121,9 +121,6 @@ func (p *Program) foundAt(path string) Found {
 	if err != nil {
 		return found
 	}
-	if p.RealPath {
-		found.Path = resolved
-	}
 	if prefix := filepath.Dir(filepath.Dir(resolved)); p.CondaEnv != nil && exists(filepath.Join(prefix, "conda-meta")) {
 		found.folder = filepath.Dir(resolved)
 		for _, entry := range p.CondaEnv {

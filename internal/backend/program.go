@@ -43,8 +43,6 @@ type Program struct {
 	// Check is arguments with which a copy must succeed, and print a match for Prints, or be passed over.
 	Check  []string `toml:"check"`
 	Prints string   `toml:"prints"`
-	// RealPath says that it finds its other parts only if it is not started through a link.
-	RealPath bool `toml:"real_path"`
 	// CondaEnv is what a copy in the conda environment {prefix} needs set. Its folder then leads PATH, too.
 	CondaEnv []string `toml:"conda_env"`
 

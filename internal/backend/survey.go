@@ -23,8 +23,11 @@ type Need struct {
 
 // Survey finds a language's toolchain and then each of its back ends, for the project in dir.
 func (f *Finder) Survey(ctx context.Context, l *Language, dir string) []Need {
-	path, err := f.Toolchain(ctx, l, dir)
-	needs := []Need{{Name: l.Toolchain.Names[0], Path: path, Err: err}}
+	var needs []Need
+	if len(l.Toolchain.Names) > 0 {
+		path, err := f.Toolchain(ctx, l, dir)
+		needs = append(needs, Need{Name: l.Toolchain.Names[0], Path: path, Err: err})
+	}
 	for _, name := range f.Table().ProgramsOf(l) {
 		if other, ok := f.standIn(ctx, name, dir); ok {
 			needs = append(needs, other)

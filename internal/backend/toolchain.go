@@ -37,6 +37,9 @@ type Toolchain struct {
 // Toolchain finds the compiler or interpreter for code in dir: the project's own, else that of the
 // caller's active environment, else the one on the caller's PATH.
 func (f *Finder) Toolchain(ctx context.Context, l *Language, dir string) (string, error) {
+	if len(l.Toolchain.Names) == 0 {
+		return "", fmt.Errorf("the row of %s has no toolchain.names", l.Title)
+	}
 	env := caller.From(ctx).Env
 	var prefixes, search []string
 	for _, folder := range f.upwards(dir) {

@@ -64,7 +64,7 @@ func Main(args []string) int {
 		fmt.Fprintln(os.Stderr, "vise:", errNotUTF8)
 		return exitUsage
 	}
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(flagsFirst(args))
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "vise: %v\n%s\n", err, advice(args[0], err))
 		return exitUsage
@@ -78,6 +78,22 @@ func Main(args []string) int {
 		fmt.Fprintln(os.Stderr, dispatch.Sentence(err))
 	}
 	return exitFailed
+}
+
+// flagsFirst moves the flags of `vise call` before the tool's arguments, where kong ends a list at the first flag.
+func flagsFirst(args []string) []string {
+	if args[0] != "call" || slices.Contains(args, "--") {
+		return args
+	}
+	var flags, rest []string
+	for i, arg := range args[1:] {
+		if strings.HasPrefix(arg, "--") || args[i] == "--workspace" {
+			flags = append(flags, arg)
+		} else {
+			rest = append(rest, arg)
+		}
+	}
+	return slices.Concat(args[:1], flags, rest)
 }
 
 // advice gives the next move after a wrong command line that began with the given word.

@@ -1,6 +1,7 @@
 package manual
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -96,7 +97,7 @@ func Languages(table *backend.Table) string {
 			{"Toolchain", fmt.Sprintf("%s, from <%s>", code(l.Toolchain.Names...), l.Toolchain.From)},
 			{"Environments tried before `PATH`", code(slices.Concat(l.Toolchain.Environments, variables(l.Toolchain.Variables))...)},
 			{"Language server", strings.Join(l.Servers, ", ")},
-			{"Debugger", l.Adapter},
+			{"Debugger", cmp.Or(l.Adapter, "none")},
 		})
 		rows := [][]string{{"Program", "Pinned version", "Installed with"}}
 		for _, name := range table.ProgramsOf(l) {

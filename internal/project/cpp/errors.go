@@ -130,7 +130,7 @@ func (b *builder) take(ctx context.Context, output string, dirs ...string) {
 			if at, ownNote := locate(note); ownNote && !own && place.Path != "" {
 				message += fmt.Sprintf(" (in %s)", place)
 				place, own = at, true
-			} else if ownNote && note.message != "" && shown < 2 {
+			} else if ownNote && note.message != "" && at != place && shown < 2 {
 				message += fmt.Sprintf("\n%s: %s", at, note.message)
 				shown++
 			}

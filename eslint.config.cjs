@@ -1,0 +1,5 @@
+// For the reporters that ship in the binary. scripts/check-javascript runs it.
+const js = require("@eslint/js");
+const globals = require("globals");
+
+module.exports = [js.configs.recommended, { languageOptions: { sourceType: "commonjs", globals: globals.node } }];
