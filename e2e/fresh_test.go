@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -44,7 +45,7 @@ func (l tongue) removeExtra(t *testing.T, w *visetest.Workspace) {
 	}
 }
 
-// fresh changes a file from outside and asks at once, 200 times: it is created, rewritten and removed.
+// fresh changes a file from outside and asks at once, in each round: it is created, rewritten and removed.
 func (l tongue) fresh(t *testing.T, w *visetest.Workspace, c *visetest.Client) {
 	expect := func(references int, errors string) {
 		t.Helper()
@@ -53,7 +54,7 @@ func (l tongue) fresh(t *testing.T, w *visetest.Workspace, c *visetest.Client) {
 			c.OK("diagnostics", slow(visetest.Args{}), errors)
 		}
 	}
-	for round := range 200 {
+	for round := range cmp.Or(l.rounds, 200) {
 		references, errors := 3, `^No errors`
 		switch round % 4 {
 		case 1:

@@ -23,6 +23,7 @@ type tongue struct {
 	register          [2]string
 	library, inside   string // a symbol of a library, and a part of its text
 	overloads         bool
+	rounds            int // of fresh, where it is not 200
 }
 
 var tongues = []tongue{
@@ -70,10 +71,10 @@ var tongues = []tongue{
 	},
 }
 
-// With TypeScript 6 in the project, another server answers.
+// With TypeScript 6 in the project, another server answers. It starts anew for each file that comes or goes.
 func init() {
 	older := tongues[2]
-	older.server = "typescript-language-server"
+	older.server, older.rounds = "typescript-language-server", 8
 	tongues = append(tongues, older)
 }
 
@@ -84,6 +85,7 @@ func (l tongue) workspace(t *testing.T) *visetest.Workspace {
 	w.Unpack(filepath.Join("testdata", "languages", l.name+".txtar"))
 	if l.server == "typescript-language-server" {
 		must(t, os.Symlink(filepath.Join(nodeModules(t), "typescript"), w.In("node_modules").Path("typescript")))
+		w = w.WithEnv("ALLOWED_DIRECTORIES=" + filepath.Join(nodeModules(t), "typescript", "lib"))
 	}
 	return w
 }

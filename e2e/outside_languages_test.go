@@ -60,15 +60,16 @@ func TestRefactoringOutsideCode(t *testing.T) {
 				return slices.Sorted(slices.Values(lines))
 			}
 			c, before, uses := w.Connect("--json"), w.Snapshot(), grep(o.uses)
+			imports := grep(`^import `) // TypeScript takes these for declarations
+			calls := slices.DeleteFunc(slices.Clone(uses), func(at string) bool { return slices.Contains(imports, at) })
 			c.OK("read", slow(visetest.Args{"target": o.symbol, "kind": "function"}), q(strings.ReplaceAll(o.opening, "<T>(", "")))
-			samePlaces(t, "references", placesIn(t, c.OK("navigate", slow(visetest.Args{"target": o.symbol, "to": "references", "budget": 100000})), "places"), uses)
+			samePlaces(t, "references", placesIn(t, c.OK("navigate", slow(visetest.Args{"target": o.symbol, "to": "references", "budget": 100000})), "places"), calls)
 			c.OK("navigate", slow(visetest.Args{"target": o.base, "to": "implementations", "budget": 100000}), o.implements)
 
 			c.OK("refactor", slow(visetest.Args{"action": "rename", "target": o.symbol, "new_name": "renamed", "budget": 100000}), `"caused":\[\]`)
 			samePlaces(t, "renamed uses", grep(strings.ReplaceAll(o.uses, o.symbol, "renamed")), uses)
 			c.OK("changes", slow(visetest.Args{"action": "undo"}))
 
-			calls := slices.DeleteFunc(uses, func(at string) bool { return slices.Contains(grep(`^import `), at) })
 			answer := c.OK("edit", slow(visetest.Args{"target": o.symbol, "old": o.opening, "new": o.opening + o.more, "budget": 100000}))
 			samePlaces(t, "broken callers", slices.Compact(placesIn(t, answer, "caused")), calls)
 			if c.OK("changes", slow(visetest.Args{"action": "undo"})); !maps.Equal(w.Snapshot(), before) {

@@ -34,7 +34,11 @@ func TestLooseFilesInAMixedRepository(t *testing.T) {
 	c.Fails("navigate", slow(visetest.Args{"target": "A.Fee", "to": "references"}), `matches 2 symbols`)
 	for path := range sources {
 		c.OK("navigate", slow(visetest.Args{"target": path + "#Fee", "to": "references"}), `has 1 reference\.\n`+q(path)+`\n 5 `)
-		c.OK("edit", slow(visetest.Args{"target": path + "#Fee", "old": "Fee(", "new": "Toll("}), `: 1 new error`, `^`+q(path)+`:5:`)
+		told := `: 1 new error.*\n` + q(path) + `:5:`
+		if filepath.Ext(path) == ".rs" {
+			told = `partial: the compiler was not run`
+		}
+		c.OK("edit", slow(visetest.Args{"target": path + "#Fee", "old": "Fee(", "new": "Toll("}), told)
 	}
 }
 

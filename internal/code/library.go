@@ -80,7 +80,14 @@ func (s *Service) libraryOf(ctx context.Context, use Spot, word string) []string
 			continue
 		}
 		if text.IndexWord(f.Text, word) >= 0 && q.word == word {
-			return []string{f.Abs}
+			// The first may only pass the name on, as "using std::atoi" does.
+			holders := []string{f.Abs}
+			for _, other := range defined[1:] {
+				if f, err := q.reader.Open(ctx, other.Path); err == nil && !slices.Contains(holders, f.Abs) {
+					holders = append(holders, f.Abs)
+				}
+			}
+			return holders
 		}
 		entries, _ := os.ReadDir(filepath.Dir(f.Abs))
 		var holders []string
