@@ -210,7 +210,7 @@ func (t *task) addArgs(args []string) error {
 	default:
 		t.Command = slices.Concat(t.Command, t.BeforeArgs, args)
 	}
-	return nil
+	return nil //nolint:nilerr // The task's own error is reported when its turn comes.
 }
 
 // spec checks the folder of a command, and finds a program that is named from there.

@@ -129,8 +129,11 @@ func (c *Client) Perform(ctx context.Context, offered Action, docs Docs) ([]Step
 		Command   string
 		Arguments []any
 	}
-	if len(a.Command) == 0 || json.Unmarshal(a.Command, &command) != nil || command.Command == "" {
+	if len(a.Command) == 0 {
 		return nil, nil
+	}
+	if err := json.Unmarshal(a.Command, &command); err != nil || command.Command == "" {
+		return nil, err
 	}
 	return c.Execute(ctx, command.Command, command.Arguments, docs)
 }

@@ -50,7 +50,7 @@ func NewTerminal(log *Buffer) (*Terminal, error) {
 				_, _ = device.Write(input) // it fails only once the terminal is closed
 				// A key that came at once after Escape would be read as part of it, and one after
 				// Ctrl+C, Ctrl+Z or Ctrl+\ would overtake the signal.
-				if len(input) == 1 && strings.Contains("\x1b\x03\x1a\x1c", string(input)) {
+				if len(input) == 1 && strings.ContainsAny(string(input), "\x1b\x03\x1a\x1c") {
 					time.Sleep(150 * time.Millisecond)
 				}
 			case <-t.closed:

@@ -71,7 +71,7 @@ func (s *Service) declaredBy(ctx context.Context, scopes []Scope, file string) [
 		}
 		kept = append(kept, scope)
 		for _, other := range only(scope.Ecosystem, scopes) {
-			if other.Root != scope.Root && slices.ContainsFunc(described[at].Members, func(member string) bool { return other.holds(member) }) {
+			if other.Root != scope.Root && slices.ContainsFunc(described[at].Members, other.holds) {
 				kept = append(kept, other)
 			}
 		}

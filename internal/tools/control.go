@@ -90,7 +90,7 @@ func control(ctx context.Context, ws *workspace.Workspace, a controlArgs) (r con
 		err = r.restart(ctx, ws, j, a.Until)
 		return r, err
 	default:
-		err = r.send(ctx, ws, j, a)
+		err = r.send(ctx, j, a)
 		return r, err
 	}
 	r.jobState = stateOf(j)
@@ -125,7 +125,7 @@ func (r *controlResult) restart(ctx context.Context, ws *workspace.Workspace, j 
 // typingPatience bounds the wait for a response from a program that never rests.
 const typingPatience = 3 * time.Second
 
-func (r *controlResult) send(ctx context.Context, ws *workspace.Workspace, j *job.Job, a controlArgs) error {
+func (r *controlResult) send(ctx context.Context, j *job.Job, a controlArgs) error {
 	terminal := j.Terminal()
 	if state := stateOf(j); !state.Running || state.Building {
 		return fmt.Errorf("nothing was sent: %s", state.sentence())

@@ -74,9 +74,10 @@ func (b *builder) withCMake(ctx context.Context, scope project.Scope, r project.
 	if b.report.Projects = []project.Built{{Count: len(names), Unit: "target"}}; whole {
 		b.report.Projects[0].Count, names = len(slices.DeleteFunc(targets, func(one target) bool { return one.kind == "UTILITY" })), nil
 	}
-	if r.Action == project.Clean {
+	switch r.Action {
+	case project.Clean:
 		names = []string{"clean"}
-	} else if r.Action == project.Rebuild {
+	case project.Rebuild:
 		args = append([]string{"--clean-first"}, args...)
 	}
 	return b.compile(ctx, t, names, args)

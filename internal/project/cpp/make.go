@@ -64,11 +64,12 @@ func rulesOf(makefile string) []rule {
 	for _, m := range makeLine().FindAllStringSubmatch(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(files.Text(makefile)), -1) {
 		known := strings.NewReplacer(variables...)
 		left, right := known.Replace(m[1]), strings.TrimSpace(known.Replace(m[3]))
-		if strings.HasSuffix(m[2], "=") {
+		switch {
+		case strings.HasSuffix(m[2], "="):
 			variables = append(variables, "$("+left+")", right, "${"+left+"}", right)
-		} else if left == ".PHONY" {
+		case left == ".PHONY":
 			phony = append(phony, strings.Fields(right)...)
-		} else if !strings.ContainsAny(left, "$%(") {
+		case !strings.ContainsAny(left, "$%("):
 			for _, goal := range strings.Fields(left) {
 				if goal[0] != '.' && !strings.HasSuffix(goal, ".o") && !slices.Contains(rules, rule{goal: goal}) {
 					rules = append(rules, rule{goal: goal})
@@ -94,9 +95,10 @@ func (b *builder) runMake(ctx context.Context, args ...string) error {
 func (b *builder) withMake(ctx context.Context, _ project.Scope, r project.BuildRequest) error {
 	b.report.Projects = []project.Built{{Count: 1, Unit: "Makefile"}}
 	args := r.Args
-	if r.Action == project.Clean {
+	switch r.Action {
+	case project.Clean:
 		args = append([]string{"clean"}, args...)
-	} else if r.Action == project.Rebuild {
+	case project.Rebuild:
 		args = append([]string{"--always-make"}, args...)
 	}
 	return b.runMake(ctx, args...)

@@ -227,7 +227,7 @@ func (e *Ecosystem) testCandidate(scope project.Scope, file, name string) projec
 		if name != "" {
 			words = append(words, option+r.exactly(file, name))
 		}
-		launch.Args = append(words, filepath.ToSlash(r.runs(file)))
+		launch.Args = slices.Concat(words, []string{filepath.ToSlash(r.runs(file))})
 		return launch, err
 	}
 	return project.Candidate{Name: e.testName(file, name), Path: file, Root: scope.Root, Prepare: prepare}

@@ -90,11 +90,12 @@ func (e *Ecosystem) ChangePackage(ctx context.Context, scope project.Scope, r pr
 	case r.Action == project.UpdatePackage:
 		args = append(args, "--upgrade-package="+listed[at].Name)
 	}
-	if r.Dev {
+	switch {
+	case r.Dev:
 		args = append(args, "--dev")
-	} else if at >= 0 && m.Project.Optional[listed[at].Group] != nil {
+	case at >= 0 && m.Project.Optional[listed[at].Group] != nil:
 		args = append(args, "--optional="+listed[at].Group)
-	} else if at >= 0 && listed[at].Group != "" {
+	case at >= 0 && listed[at].Group != "":
 		args = append(args, "--group="+listed[at].Group)
 	}
 	return project.Must(ctx, proc.Spec{Command: append([]string{"uv"}, args...), Dir: scope.Root})

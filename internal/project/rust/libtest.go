@@ -46,19 +46,20 @@ func (l *libtest) line(line string) {
 		return
 	}
 	s := l.suites[len(l.suites)-1]
-	if m := heading.FindStringSubmatch(line); m != nil {
+	switch m := heading.FindStringSubmatch(line); {
+	case m != nil:
 		l.open = new(strings.Builder)
 		s.details[m[1]] = l.open
-	} else if strings.HasPrefix(line, "test result: ") || line == "failures:" {
+	case strings.HasPrefix(line, "test result: ") || line == "failures:":
 		s.ended, l.open = s.ended || line != "failures:", nil
-	} else if l.open != nil {
+	case l.open != nil:
 		if l.open.Len() > limits.CrashDump {
 			kept := l.open.String()[limits.CrashDump/2:]
 			l.open.Reset()
 			l.open.WriteString(kept)
 		}
 		l.open.WriteString(line + "\n")
-	} else {
+	default:
 		s.line(line)
 	}
 }
