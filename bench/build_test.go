@@ -24,8 +24,8 @@ func BenchmarkOverhead(b *testing.B) {
 		file, line string
 		bare       string
 	}{
-		{"go-build", "build", visetest.Args{}, (*visetest.Workspace).CopyCobra, "cobra.go", "var V%d int", "go vet ./..."},
-		{"go-test", "test", visetest.Args{"skip": "TestDeadcode|TestFailGen"}, (*visetest.Workspace).CopyCobra, "cobra.go", "var V%d int", "go test -skip=TestDeadcode|TestFailGen ./..."},
+		{"go-build", "build", visetest.Args{}, (*visetest.Workspace).CopyCobra, "cobra.go", "var V%d int", "go list -export -test ./... && go vet ./..."},
+		{"go-test", "test", visetest.Args{"skip": "TestDeadcode|TestFailGen"}, (*visetest.Workspace).CopyCobra, "cobra.go", "var V%d int", "go test '-skip=TestDeadcode|TestFailGen' ./..."},
 		{"dotnet-build", "build", visetest.Args{"project": "Shop"}, sample("dotnet"), "Shop/Fees.cs", "class V%d { }", "dotnet build Shop"},
 		{"cargo-test", "test", visetest.Args{}, sample("cargo"), "shop/src/lib.rs", "pub fn v%d() {}", "cargo test"},
 	} {
@@ -41,7 +41,7 @@ func BenchmarkOverhead(b *testing.B) {
 				change()
 				ours.time(func() { c.OK(job.tool, job.args, `^(Build|Tests) OK`) })
 				change()
-				theirs.time(func() { output(b, w, strings.Fields(job.bare)...) })
+				theirs.time(func() { output(b, w, "sh", "-c", job.bare) })
 			}
 			for range 3 {
 				round()

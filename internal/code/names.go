@@ -1,7 +1,6 @@
 package code
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/backend"
@@ -17,17 +16,17 @@ type outliner struct {
 
 var (
 	// decoration is what servers add to a name: "(*List[T]).Push", "Box<T>::put", "(get) size", "add(int)".
-	decoration = regexp.MustCompile(`^\((get|set)\) |^\(\*?|\[.*\]|<.*>|\([^.]*\)$|\(.*\)( *:.*)?$|\)`)
-	dottedName = regexp.MustCompile(`^([\pL_$][\pL\pN\pM_$]*\.)*(r#|[#~@])?[\pL_$][\pL\pN\pM_$]*$`)
-	operator   = regexp.MustCompile(`^(.*::)?(operator\b.*)$`)
+	decoration = text.NewPattern(`^\((get|set)\) |^\(\*?|\[.*\]|<.*>|\([^.]*\)$|\(.*\)( *:.*)?$|\)`)
+	dottedName = text.NewPattern(`^([\pL_$][\pL\pN\pM_$]*\.)*(r#|[#~@])?[\pL_$][\pL\pN\pM_$]*$`)
+	operator   = text.NewPattern(`^(.*::)?(operator\b.*)$`)
 )
 
 // plainName gives a listed name as a dotted one, or "" for what has none, such as a callback.
 func plainName(listed string) string {
-	if m := operator.FindStringSubmatch(listed); m != nil {
+	if m := operator().FindStringSubmatch(listed); m != nil {
 		return strings.ReplaceAll(m[1], "::", ".") + strings.ReplaceAll(m[2], ".", " ")
 	}
-	if name := strings.ReplaceAll(decoration.ReplaceAllString(listed, ""), "::", "."); dottedName.MatchString(name) {
+	if name := strings.ReplaceAll(decoration().ReplaceAllString(listed, ""), "::", "."); dottedName().MatchString(name) {
 		return name
 	}
 	return ""
@@ -73,7 +72,7 @@ func (o outliner) refine(sym, parent *Symbol) {
 		if n < 0 {
 			break
 		}
-		if at += n; !qualifies.MatchString(o.doc.Text[at+len(word) : min(end, at+len(word)+100)]) {
+		if at += n; !qualifies().MatchString(o.doc.Text[at+len(word) : min(end, at+len(word)+100)]) {
 			sym.NamePos = o.doc.Pos(at)
 			break
 		}
@@ -90,4 +89,4 @@ func (o outliner) refine(sym, parent *Symbol) {
 }
 
 // qualifies matches what follows the first "Cart" in "Cart::Cart()".
-var qualifies = regexp.MustCompile(`^(<[^()]*>)?::`)
+var qualifies = text.NewPattern(`^(<[^()]*>)?::`)

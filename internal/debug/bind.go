@@ -55,7 +55,7 @@ func (b breakpoint) once() string {
 
 // stopsAt applies the rule on hits.
 func (b breakpoint) stopsAt(hit int) bool {
-	rule := hitRule.FindStringSubmatch(b.Hits)
+	rule := hitRule().FindStringSubmatch(b.Hits)
 	n, _ := strconv.Atoi(rule[2])
 	switch rule[1] {
 	case ">=":
@@ -129,7 +129,7 @@ func (ses *session) send(ctx context.Context, l *link, path string, list []break
 	var asked []protocol.SourceBreakpoint
 	for _, b := range list {
 		one := protocol.SourceBreakpoint{Line: b.line, Condition: cmp.Or(b.Condition, b.once()), LogMessage: b.Log}
-		if rule := hitRule.FindStringSubmatch(b.Hits); rule != nil && !b.countsItself() {
+		if rule := hitRule().FindStringSubmatch(b.Hits); rule != nil && !b.countsItself() {
 			one.HitCondition = rule[1] + rule[2]
 		}
 		if b.Condition != "" && l.row.Probe != nil && b.Log == "" {

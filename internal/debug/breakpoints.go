@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -129,12 +128,12 @@ func (s *Service) Break(ctx context.Context, r BreakRequest) (Changed, error) {
 	return changed, nil
 }
 
-var hitRule = regexp.MustCompile(`^\s*(==|>=|>|%)?\s*([1-9]\d{0,8})\s*$`)
+var hitRule = text.NewPattern(`^\s*(==|>=|>|%)?\s*([1-9]\d{0,8})\s*$`)
 
 func (s *Service) set(ctx context.Context, r BreakRequest) (_ []breakpoint, err error) {
 	b := breakpoint{Options: r.Options, target: r.Target}
 	switch {
-	case b.Hits != "" && !hitRule.MatchString(b.Hits):
+	case b.Hits != "" && !hitRule().MatchString(b.Hits):
 		return nil, errors.New("hits must be like 3 (the third hit only), >=3 or %3 (every third)")
 	case b.Hits != "" && b.Condition != "" && b.Log != "":
 		return nil, errors.New("a log message can have a condition or hits, but not both")

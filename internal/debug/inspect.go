@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // Where picks a session, a thread and a frame. Each defaults to that of the present stop.
@@ -181,17 +181,17 @@ const (
 
 var (
 	// index matches an innermost index or slice, whose parts are literals, names or fields.
-	index     = regexp.MustCompile(`\[(?:` + plainPattern + `|(?:` + plainPattern + `)?:(?:` + plainPattern + `)?)\]`)
-	fieldPath = regexp.MustCompile(`^[*&]*` + namePattern + `(?:\.` + namePattern + `)*$`)
-	pageStart = regexp.MustCompile(`^(.*)\[\s*(\d*)\s*:[^\[\]]*\]$`)
+	index     = text.NewPattern(`\[(?:` + plainPattern + `|(?:` + plainPattern + `)?:(?:` + plainPattern + `)?)\]`)
+	fieldPath = text.NewPattern(`^[*&]*` + namePattern + `(?:\.` + namePattern + `)*$`)
+	pageStart = text.NewPattern(`^(.*)\[\s*(\d*)\s*:[^\[\]]*\]$`)
 )
 
 // onlyReads reports whether an expression has nothing but names, fields and indexes.
 func onlyReads(expression string) bool {
 	for range 20 {
-		expression = index.ReplaceAllString(expression, ".item")
+		expression = index().ReplaceAllString(expression, ".item")
 	}
-	return fieldPath.MatchString(expression)
+	return fieldPath().MatchString(expression)
 }
 
 // Evaluation is the value of an expression. Its parts are listed if it is too long to show whole.
@@ -251,7 +251,7 @@ func (l *link) evaluation(d Detail, err error) (Evaluation, error) {
 	}
 	e := Evaluation{Value: d.Value.short(brief), Parts: shorten(d.Parts, brief+brief/2), Left: d.Total - len(d.Parts)}
 	whole, start := d.Value.Name, 0
-	if page := pageStart.FindStringSubmatch(whole); page != nil {
+	if page := pageStart().FindStringSubmatch(whole); page != nil {
 		whole = page[1]
 		start, _ = strconv.Atoi(page[2])
 	}

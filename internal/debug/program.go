@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // Subject says what to run. The service fills in Scratch and Near.
@@ -50,7 +50,7 @@ func (s *Service) build(ctx context.Context, subject Subject, near string) (_ *p
 
 func (p *program) remove() { os.RemoveAll(p.scratch) }
 
-var placeholder = regexp.MustCompile(`\{[a-z]+(:\w+)?\}`)
+var placeholder = text.NewPattern(`\{[a-z]+(:\w+)?\}`)
 
 // fill replaces the placeholders in a word of the row. What it puts in is not looked at again.
 func (p *program) fill(word string) string {
@@ -59,7 +59,7 @@ func (p *program) fill(word string) string {
 		"program": p.Program, "module": p.Module, "dir": p.Dir, "scratch": p.scratch,
 	}
 	known["vise"], _ = os.Executable()
-	return placeholder.ReplaceAllStringFunc(word, func(match string) string {
+	return placeholder().ReplaceAllStringFunc(word, func(match string) string {
 		name := strings.Trim(match, "{}")
 		if variable, ok := strings.CutPrefix(name, "env:"); ok {
 			return p.Env.Get(variable)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/dap"
 	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // reader reads values in a paused program. An expression that fails gives a Value with an Error; an
@@ -62,7 +62,7 @@ func (r adapterReader) locals(ctx context.Context, frame int) ([]Value, error) {
 	// A change beyond the cut would go unseen.
 	whole := map[int]dap.Call[protocol.EvaluateResponseBody]{}
 	for i, v := range listed.Variables {
-		if r.row.CutMark != "" && strings.HasSuffix(v.Value, r.row.CutMark) && identifier.MatchString(v.Name) {
+		if r.row.CutMark != "" && strings.HasSuffix(v.Value, r.row.CutMark) && identifier().MatchString(v.Name) {
 			whole[i] = r.Evaluate(frame, v.Name, true)
 		}
 	}
@@ -86,8 +86,8 @@ func (r adapterReader) convert(variables []protocol.Variable) []Value {
 }
 
 var (
-	cutString     = regexp.MustCompile(`^(".*)\.\.\.\+(\d+) more"$`)
-	stringLiteral = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	cutString     = text.NewPattern(`^(".*)\.\.\.\+(\d+) more"$`)
+	stringLiteral = text.NewPattern(`"(?:[^"\\]|\\.)*"`)
 )
 
 // valueOf tidies a value as the adapter words it.
@@ -96,7 +96,7 @@ func valueOf(row *backend.Adapter, name, shown, kind string, length int) Value {
 		shown = strings.ToValidUTF8(shown[:limits.ComparedSize], "") + "..."
 	}
 	v := Value{Name: name, Text: shown, Type: kind, Length: length}
-	if cut := cutString.FindStringSubmatch(shown); cut != nil {
+	if cut := cutString().FindStringSubmatch(shown); cut != nil {
 		rest, _ := strconv.Atoi(cut[2])
 		start, _ := strconv.Unquote(cut[1] + `"`)
 		v.Length = len(start) + rest
@@ -104,8 +104,8 @@ func valueOf(row *backend.Adapter, name, shown, kind string, length int) Value {
 		v.Length = len(whole)
 	} else {
 		// The strings are set aside, so that no rule can change one.
-		literals := stringLiteral.FindAllString(shown, -1)
-		v.Text = stringLiteral.ReplaceAllStringFunc(row.TidyValues.Apply(stringLiteral.ReplaceAllString(shown, `""`)), func(string) (next string) {
+		literals := stringLiteral().FindAllString(shown, -1)
+		v.Text = stringLiteral().ReplaceAllStringFunc(row.TidyValues.Apply(stringLiteral().ReplaceAllString(shown, `""`)), func(string) (next string) {
 			if len(literals) > 0 {
 				next, literals = literals[0], literals[1:]
 			}
@@ -124,13 +124,13 @@ func (l *link) result(ctx context.Context, expression string, call dap.Call[prot
 	return valueOf(l.row, expression, body.Result, body.Type, body.IndexedVariables), body.VariablesReference, err
 }
 
-var assignment = regexp.MustCompile(`^\s*([\pL_][\pL\pN_]*)\s*=([^=].*)$`)
+var assignment = text.NewPattern(`^\s*([\pL_][\pL\pN_]*)\s*=([^=].*)$`)
 
 func (r adapterReader) evaluate(ctx context.Context, frame int, expression string, may reach) (Detail, error) {
 	v, reference, err := r.result(ctx, expression, r.Evaluate(frame, expression, true))
 	if err == nil && (may >= mayCall && r.row.NeedsCall.Matches(v.Error) || may == mayAssign && r.row.Assignment.Matches(v.Error)) {
 		// Unlike a call, this works in any frame.
-		if sides := assignment.FindStringSubmatch(expression); sides != nil {
+		if sides := assignment().FindStringSubmatch(expression); sides != nil {
 			if scope, err := r.scope(ctx, frame); err == nil && r.SetVariable(scope, sides[1], strings.TrimSpace(sides[2])).Err(ctx) == nil {
 				return Detail{Value: Value{Name: expression}}, nil
 			}

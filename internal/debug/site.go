@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +14,7 @@ import (
 	"github.com/vise-ide/vise/internal/text"
 )
 
-var identifier = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+var identifier = text.NewPattern(`^[\pL_][\pL\pN_]*$`)
 
 // site is a target that has been found in the source.
 type site struct {

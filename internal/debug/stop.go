@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -73,11 +72,11 @@ func (s *Service) stack(ctx context.Context, l *link, thread, levels int) ([]Fra
 }
 
 // decoration matches type arguments, the marks around a receiver, and an import path.
-var decoration = regexp.MustCompile(`\[.*\]|\(\*?|\)|^[^\[]*/`)
+var decoration = text.NewPattern(`\[.*\]|\(\*?|\)|^[^\[]*/`)
 
 // shortName turns "example.com/cart.(*Cart).Close" into "cart.Cart.Close", which is a target.
 func shortName(function string) string {
-	return decoration.ReplaceAllString(function, "")
+	return decoration().ReplaceAllString(function, "")
 }
 
 func firstOwn(frames []Frame) int {

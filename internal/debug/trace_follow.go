@@ -269,7 +269,7 @@ func (f *follower) observe(ctx context.Context, m *moment, expressions []string)
 	if at := f.lineAt(m.path, m.top.Line); at >= 0 && !m.returns {
 		file = f.sites[at].file
 	}
-	return slices.DeleteFunc(meaningful(f.localsAt(ctx, m), file, m.top.Line, f.row), func(v Value) bool { return !identifier.MatchString(v.Name) })
+	return slices.DeleteFunc(meaningful(f.localsAt(ctx, m), file, m.top.Line, f.row), func(v Value) bool { return !identifier().MatchString(v.Name) })
 }
 
 func (f *follower) holdsAt(ctx context.Context, m *moment) bool {

@@ -2,10 +2,11 @@ package debug
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // Value is a variable, an expression or a part of one. Its JSON field names are a promise.
@@ -20,7 +21,7 @@ type Value struct {
 // brief is the size of a value that stands among others.
 const brief = 80
 
-var emptyField = regexp.MustCompile(`([{(]|, )(?:\w+(?:: |=)(?:nil|None|""|''|0|false|\[\]|\{\}), )+`)
+var emptyField = text.NewPattern(`([{(]|, )(?:\w+(?:: |=)(?:nil|None|""|''|0|false|\[\]|\{\}), )+`)
 
 // short cuts the text to about size bytes, and then adds the length. Of a long record, the empty
 // fields go first, and the cut comes between two fields.
@@ -30,7 +31,7 @@ func (v Value) short(size int) Value {
 	}
 	kept := v.Text
 	if !strings.ContainsAny(kept[:1], `"'`) {
-		kept = emptyField.ReplaceAllString(kept, "$1")
+		kept = emptyField().ReplaceAllString(kept, "$1")
 	}
 	kept = strings.TrimRight(strings.ToValidUTF8(kept[:min(size, len(kept)-1)], ""), ".")
 	if at := strings.LastIndexByte(kept, ','); at > len(kept)/3 {
@@ -119,7 +120,7 @@ func accessor(shell, label string, index int) string {
 	switch {
 	case label == "":
 		return "[" + strconv.Itoa(index) + "]"
-	case shell != "{" && !strings.HasSuffix(shell, "[") && identifier.MatchString(label):
+	case shell != "{" && !strings.HasSuffix(shell, "[") && identifier().MatchString(label):
 		return "." + label
 	}
 	return "[" + label + "]"

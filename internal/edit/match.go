@@ -118,11 +118,11 @@ func findPattern(within string, op Op) (found []splice, err error) {
 	return found, nil
 }
 
-var groupReference = regexp.MustCompile(`\$\$|\$\{(\w+)\}|\$(\w+)`)
+var groupReference = text.NewPattern(`\$\$|\$\{(\w+)\}|\$(\w+)`)
 
 // checkGroups refuses a reference that would silently become nothing, or stay as it is.
 func checkGroups(re *regexp.Regexp, replacement string) error {
-	references := groupReference.FindAllStringSubmatch(replacement, -1)
+	references := groupReference().FindAllStringSubmatch(replacement, -1)
 	for _, m := range references {
 		name := m[1] + m[2]
 		if n, err := strconv.Atoi(name); name != "" && re.SubexpIndex(name) < 0 && (err != nil || n > re.NumSubexp()) {

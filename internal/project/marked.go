@@ -11,27 +11,33 @@ import (
 
 // Marks describes a language of braces in which attributes mark the tests.
 type Marks struct {
-	Namespace *regexp.Regexp // finds what leads every name in a file; it may be nil
-	Block     *regexp.Regexp // finds the name of a class or module
-	Test      *regexp.Regexp // matches an attribute that makes the next function a test
-	Category  *regexp.Regexp // finds one, of the next function or block
-	Function  *regexp.Regexp // finds a function's name, once attributes are taken from its line
-	Attribute *regexp.Regexp
+	Namespace text.Pattern // finds what leads every name in a file; it may be nil
+	Block     text.Pattern // finds the name of a class or module
+	Test      text.Pattern // matches an attribute that makes the next function a test
+	Category  text.Pattern // finds one, of the next function or block
+	Function  text.Pattern // finds a function's name, once attributes are taken from its line
+	Attribute text.Pattern
 	Dot       string // joins the parts of a name
 	Nested    string // joins the names of blocks
 }
 
-var inert = regexp.MustCompile(`(?s:/\*.*?\*/|""".*?""")|//.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'`)
+var inert = text.NewPattern(`(?s:/\*.*?\*/|""".*?""")|//.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'`)
 
 // MarkedTests finds the tests of a source file by its text alone.
 func (h Host) MarkedTests(path string, m Marks) []Test {
 	source := files.Text(path)
-	if !m.Test.MatchString(source) {
+	if !m.Test().MatchString(source) {
 		return nil
 	}
 	// Strings and comments are blanked, so that each byte keeps its place.
-	code := inert.ReplaceAllStringFunc(source, func(s string) string {
-		return string(regexp.MustCompile(`[^\n]`).ReplaceAllFunc([]byte(s), func(r []byte) []byte { return []byte(strings.Repeat(" ", len(r))) }))
+	code := inert().ReplaceAllStringFunc(source, func(s string) string {
+		blank := []byte(s)
+		for i, c := range blank {
+			if c != '\n' {
+				blank[i] = ' '
+			}
+		}
+		return string(blank)
 	})
 	type block struct {
 		name       string
@@ -47,19 +53,19 @@ func (h Host) MarkedTests(path string, m Marks) []Test {
 	for line := range strings.Lines(code) {
 		written := source[offset : offset+len(line)]
 		offset, number = offset+len(line), number+1
-		if m.Namespace != nil && m.Namespace.MatchString(line) {
-			prefix = m.Namespace.FindStringSubmatch(line)[1] + m.Dot
+		if m.Namespace != nil && m.Namespace().MatchString(line) {
+			prefix = m.Namespace().FindStringSubmatch(line)[1] + m.Dot
 		}
-		for _, found := range m.Category.FindAllStringSubmatchIndex(written, -1) {
+		for _, found := range m.Category().FindAllStringSubmatchIndex(written, -1) {
 			if line[found[0]] != ' ' {
 				categories = append(categories, written[found[2]:found[3]])
 			}
 		}
-		marked = marked || m.Test.MatchString(line)
-		bare := m.Attribute.ReplaceAllString(line, "")
-		if found := m.Block.FindStringSubmatch(bare); found != nil {
+		marked = marked || m.Test().MatchString(line)
+		bare := m.Attribute().ReplaceAllString(line, "")
+		if found := m.Block().FindStringSubmatch(bare); found != nil {
 			next, categories = &block{found[1], depth, categories}, nil
-		} else if found := m.Function.FindStringSubmatch(bare); found != nil {
+		} else if found := m.Function().FindStringSubmatch(bare); found != nil {
 			var names []string
 			for _, b := range open {
 				names, categories = append(names, b.name), append(categories, b.categories...)

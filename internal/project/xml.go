@@ -3,18 +3,16 @@ package project
 import (
 	"encoding/xml"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // XML forbids most control characters, but test runners copy a terminal's escape codes into it.
-var forbiddenInXML = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:\x1b|&#(?:27|x1[bB]);)\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:[0-8]|1[124-9]|2[0-9]|3[01]|x0?[0-8bBcCeEfF]|x1[[:xdigit:]]);`)
-})
+var forbiddenInXML = text.NewPattern(`(?:\x1b|&#(?:27|x1[bB]);)\[[0-9;]*m|[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:[0-8]|1[124-9]|2[0-9]|3[01]|x0?[0-8bBcCeEfF]|x1[[:xdigit:]]);`)
 
 // XMLDecoder reads a tool's report from a file's text, as files.Load gives it. Its offsets are not
 // those of the text.

@@ -3,7 +3,6 @@ package text
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -22,12 +21,12 @@ type Target struct {
 }
 
 var (
-	lineSuffix = regexp.MustCompile(`:(\d{1,9})(?::(\d{1,9})|-(\d{1,9}))?:?$`)
-	symbolName = regexp.MustCompile(`^[\pL_$][\pL\pN\pM_$]*(\.~?[\pL_$][\pL\pN\pM_$]*)*$`)
+	lineSuffix = NewPattern(`:(\d{1,9})(?::(\d{1,9})|-(\d{1,9}))?:?$`)
+	symbolName = NewPattern(`^[\pL_$][\pL\pN\pM_$]*(\.~?[\pL_$][\pL\pN\pM_$]*)*$`)
 
 	// Other tools write lines as a.go#L3-L5, and a symbol as a.go:Fee or a.py::Cart::close.
-	linkRange   = regexp.MustCompile(`#L(\d+)-L?(\d+)$`)
-	colonSymbol = regexp.MustCompile(`^([^:#]+\.\w+)::?([\pL_](?:[\pL\pN_.]|::)*)$`)
+	linkRange   = NewPattern(`#L(\d+)-L?(\d+)$`)
+	colonSymbol = NewPattern(`^([^:#]+\.\w+)::?([\pL_](?:[\pL\pN_.]|::)*)$`)
 
 	// Stack traces and language servers write a Go method as (*Cart).Close, and others as Cart::close.
 	receiverMarks = strings.NewReplacer("(*", "", "(", "", ")", "", "::", ".")
@@ -36,11 +35,11 @@ var (
 // ParseTarget splits a target into its parts.
 func ParseTarget(raw string) (Target, error) {
 	t := Target{Raw: strings.TrimSpace(raw)}
-	rest := linkRange.ReplaceAllString(t.Raw, ":$1-$2")
-	if m := colonSymbol.FindStringSubmatch(rest); m != nil {
+	rest := linkRange().ReplaceAllString(t.Raw, ":$1-$2")
+	if m := colonSymbol().FindStringSubmatch(rest); m != nil {
 		rest = m[1] + "#" + strings.ReplaceAll(m[2], "::", ".")
 	}
-	if m := lineSuffix.FindStringSubmatch(rest); m != nil {
+	if m := lineSuffix().FindStringSubmatch(rest); m != nil {
 		rest = strings.TrimSuffix(rest, m[0])
 		t.Line, _ = strconv.Atoi(m[1])
 		t.Col, _ = strconv.Atoi(m[2])
@@ -57,10 +56,10 @@ func ParseTarget(raw string) (Target, error) {
 	}
 	t.Path = rest
 	if at := strings.LastIndexByte(rest, '#'); at > 0 {
-		if symbol := receiverMarks.Replace(rest[at+1:]); symbolName.MatchString(symbol) {
+		if symbol := receiverMarks.Replace(rest[at+1:]); symbolName().MatchString(symbol) {
 			t.Path, t.Symbol = rest[:at], symbol
 		}
-	} else if symbol := receiverMarks.Replace(rest); t.Line == 0 && symbolName.MatchString(symbol) {
+	} else if symbol := receiverMarks.Replace(rest); t.Line == 0 && symbolName().MatchString(symbol) {
 		t.Symbol = symbol
 	}
 	return t, nil

@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
-	"sync"
 
 	"github.com/tailscale/hujson"
 
@@ -19,6 +17,7 @@ import (
 	"github.com/vise-ide/vise/internal/home"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/roots"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // Platform is the key under which an entry has its settings for this system.
@@ -58,12 +57,10 @@ type Variables struct {
 	Err error
 }
 
-var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^{}]*\}`) })
+var variable = text.NewPattern(`\$\{[^{}]*\}`)
 
 // needsEditor matches the variables whose value only an editor or a person has.
-var needsEditor = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^((input|command|config|extensionInstallFolder|workspaceFolder):.*|(file|relativeFile)\w*|lineNumber|columnNumber|selectedText|execPath|defaultBuildTask)$`)
-})
+var needsEditor = text.NewPattern(`^((input|command|config|extensionInstallFolder|workspaceFolder):.*|(file|relativeFile)\w*|lineNumber|columnNumber|selectedText|execPath|defaultBuildTask)$`)
 
 // Expand gives s with its variables filled in. As in the editor, a name that is not one of its own
 // stays, for a shell to expand.

@@ -12,13 +12,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"golang.org/x/mod/semver"
+
+	"github.com/vise-ide/vise/internal/text"
 )
 
 //go:embed *.cs *.targets
@@ -41,19 +42,19 @@ type SDK struct {
 	framework string // the folder of reference assemblies for its own version of .NET
 }
 
-var listedSDK = regexp.MustCompile(`^((\d+)\.\S+) \[(.+)\]\s*$`)
+var listedSDK = text.NewPattern(`^((\d+)\.\S+) \[(.+)\]\s*$`)
 
 // Newest picks the SDK to use from the lines of "dotnet --list-sdks", which has the newest last.
 // Projects are still read by the SDK that their global.json asks for.
 func Newest(dotnet string, listing []string) (SDK, error) {
 	fault := errors.New("dotnet has no SDK, only a runtime")
 	for _, line := range listing {
-		if listedSDK.MatchString(line) {
+		if listedSDK().MatchString(line) {
 			fault = fmt.Errorf("it needs the .NET SDK %d or later, with its dotnet-format and its targeting pack, and the newest is %s", oldest, strings.TrimSpace(line))
 		}
 	}
 	for _, line := range slices.Backward(listing) {
-		if match := listedSDK.FindStringSubmatch(line); match != nil {
+		if match := listedSDK().FindStringSubmatch(line); match != nil {
 			sdk := SDK{Version: match[1], dotnet: dotnet, dir: filepath.Join(match[3], match[1])}
 			sdk.major, _ = strconv.Atoi(match[2])
 			sdk.framework = sdk.findFramework()

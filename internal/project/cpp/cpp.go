@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/roots"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 const (
@@ -80,9 +80,7 @@ func adds(outer, dir string) bool {
 	})
 }
 
-var testName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|[_./-])(?i:(unit)?tests?)($|[_./-])|[a-z]Tests?($|\.)`)
-})
+var testName = text.NewPattern(`(^|[_./-])(?i:(unit)?tests?)($|[_./-])|[a-z]Tests?($|\.)`)
 
 // IsTest goes by the file's name and its folder's. A file in no project has nothing to run it.
 func (e *Ecosystem) IsTest(path string) bool {

@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/proc"
@@ -122,9 +120,7 @@ func (e *Ecosystem) Tests(ctx context.Context, scopes []project.Scope, r project
 	return found, others, nil
 }
 
-var googleTest = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^[ \t]*TEST(?:_F)?\(\s*(\w+)\s*,\s*(\w+)\s*\)`)
-})
+var googleTest = text.NewPattern(`(?m)^[ \t]*TEST(?:_F)?\(\s*(\w+)\s*,\s*(\w+)\s*\)`)
 
 func (b *builder) findTest(ctx context.Context, scope project.Scope, r project.LaunchRequest) (found []project.Candidate, others []string, err error) {
 	t, err := b.debugTree(ctx, r)

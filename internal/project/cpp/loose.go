@@ -6,21 +6,20 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 var (
-	mainFunction = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*(?:(?:int|void|auto)\s+)?main\s*\(`) })
-	ownInclude   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*#\s*include\s*"([^"]+)"`) })
+	mainFunction = text.NewPattern(`(?m)^\s*(?:(?:int|void|auto)\s+)?main\s*\(`)
+	ownInclude   = text.NewPattern(`(?m)^\s*#\s*include\s*"([^"]+)"`)
 )
 
 func hasMain(path string) bool { return isUnit(path) && mainFunction().MatchString(files.Text(path)) }

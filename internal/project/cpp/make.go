@@ -5,14 +5,13 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // makefileIn gives the file that make would read in a folder, or "".
@@ -25,9 +24,7 @@ func makefileIn(dir string) string {
 	return ""
 }
 
-var compilesC = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b(CC|CXX|CFLAGS|CXXFLAGS|gcc|clang|cc)\b|[gc]\+\+|[\w%]\.(o|c|cpp|cxx)\b`)
-})
+var compilesC = text.NewPattern(`\b(CC|CXX|CFLAGS|CXXFLAGS|gcc|clang|cc)\b|[gc]\+\+|[\w%]\.(o|c|cpp|cxx)\b`)
 
 // isMade reports whether a folder's Makefile is one that builds C. In a project of another
 // language, a Makefile is a list of chores, and its first goal may do anything.
@@ -53,9 +50,7 @@ type rule struct {
 	phony bool
 }
 
-var makeLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^([^\s#:=][^#:=\n]*?)[ \t]*([:?+]*=|::?)([^#\n]*)`)
-})
+var makeLine = text.NewPattern(`(?m)^([^\s#:=][^#:=\n]*?)[ \t]*([:?+]*=|::?)([^#\n]*)`)
 
 // rulesOf reads a Makefile without running it, so it knows only variables that hold plain words.
 func rulesOf(makefile string) []rule {

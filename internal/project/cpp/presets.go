@@ -11,13 +11,13 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tailscale/hujson"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // preset is a configure preset. CMake itself applies it; Vise reads only what it needs to choose
@@ -142,7 +142,7 @@ func (p *presets) holds(one preset, c condition) bool {
 	return c.Type != "not" || c.Condition == nil || !p.holds(one, *c.Condition)
 }
 
-var macro = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$(p?env)?\{([^}]*)\}`) })
+var macro = text.NewPattern(`\$(p?env)?\{([^}]*)\}`)
 
 func (p *presets) expand(one preset, s string) string {
 	return macro().ReplaceAllStringFunc(s, func(whole string) string {

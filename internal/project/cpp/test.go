@@ -7,16 +7,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/roots"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // tester is one run of a project's tests.
@@ -110,9 +109,7 @@ func (t *tester) isWhole(ctx context.Context, one target, known map[string]bool)
 	return known[one.name]
 }
 
-var progressLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^ *(?:Start +(\d+): .*|\d+/\d+ Test +#(\d+): .*?\.{2,}[ *]*(.*?) +[\d.]+ sec)\r?$`)
-})
+var progressLine = text.NewPattern(`(?m)^ *(?:Start +(\d+): .*|\d+/\d+ Test +#(\d+): .*?\.{2,}[ *]*(.*?) +[\d.]+ sec)\r?$`)
 
 func (t *tester) runCTest(ctx context.Context, numbers, args []string) error {
 	scratch, err := t.Scratch("ctest")
@@ -215,9 +212,7 @@ func (t *tester) withGoal(ctx context.Context, keep func(string) bool) error {
 	return nil
 }
 
-var ownLines = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\S*make\S*: (Entering|Leaving|Target|\*\*\*).*\n`)
-})
+var ownLines = text.NewPattern(`(?m)^\S*make\S*: (Entering|Leaving|Target|\*\*\*).*\n`)
 
 func testGoal(root string) string {
 	rules := rulesOf(makefileIn(root))

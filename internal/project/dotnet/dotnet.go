@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -74,11 +73,11 @@ func (e *Ecosystem) names(solution string, projects []string) bool {
 	})
 }
 
-var testName = regexp.MustCompile(`(Tests?|Specs?|Fixture)\.cs$|(^|[./])(Unit|Integration)?Tests?/[^/]*$`)
+var testName = text.NewPattern(`(Tests?|Specs?|Fixture)\.cs$|(^|[./])(Unit|Integration)?Tests?/[^/]*$`)
 
 // IsTest goes by the file's name and its folder's.
 func (e *Ecosystem) IsTest(path string) bool {
-	return testName.MatchString(filepath.Base(filepath.Dir(path))+"/"+filepath.Base(path)) && e.around(path) != nil
+	return testName().MatchString(filepath.Base(filepath.Dir(path))+"/"+filepath.Base(path)) && e.around(path) != nil
 }
 
 func (e *Ecosystem) reader(ctx context.Context) *msbuild.Reader {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/project/dotnet/msbuild"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // SearchPackages asks the sources of the user's nuget.config.
@@ -68,7 +69,7 @@ func (e *Ecosystem) newest(ctx context.Context, dir, name string) (project.Packa
 	return slices.MaxFunc(found, func(a, b project.Package) int { return cmp.Compare(padded(a), padded(b)) }), nil
 }
 
-var packageID = regexp.MustCompile(`^[\pL\pN_]+([.-][\pL\pN_]+)*$`)
+var packageID = text.NewPattern(`^[\pL\pN_]+([.-][\pL\pN_]+)*$`)
 
 // PlanPackage changes the reference, or the central version.
 func (e *Ecosystem) PlanPackage(ctx context.Context, scope project.Scope, r project.PackageRequest) (project.EditPlan, error) {
@@ -83,7 +84,7 @@ func (e *Ecosystem) PlanPackage(ctx context.Context, scope project.Scope, r proj
 		for _, k := range p.Packages() {
 			names = msbuild.Union(names, k.Name)
 		}
-	case !packageID.MatchString(r.Name) || strings.ContainsAny(r.Version, "$@%;"):
+	case !packageID().MatchString(r.Name) || strings.ContainsAny(r.Version, "$@%;"):
 		return project.EditPlan{}, fmt.Errorf("%.100q is no name and version of a NuGet package", strings.TrimSpace(r.Name+" "+r.Version))
 	case r.Action != project.AddPackage && !p.Uses(r.Name):
 		return project.EditPlan{}, fmt.Errorf("%s does not use %s. `projects show=packages` lists what it does", msbuild.Name(p.Path), r.Name)

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/vise-ide/vise/internal/problems"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/project/dotnet/msbuild"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // tester is one run of a scope's tests.
@@ -60,7 +60,7 @@ func (e *Ecosystem) Test(ctx context.Context, scope project.Scope, run *project.
 	return nil
 }
 
-var filterMarks = regexp.MustCompile(`[\\()&|=!~]`)
+var filterMarks = text.NewPattern(`[\\()&|=!~]`)
 
 // filter gives VSTest's filter, which knows parts of names and no patterns. A pattern is applied to
 // the tests that the sources declare. It reports false if no test can match.
@@ -68,7 +68,7 @@ func (t *tester) filter(ctx context.Context) (_ []string, possible bool) {
 	var terms []string
 	add := func(operator, joint string, names []string) {
 		for i, name := range names {
-			names[i] = "FullyQualifiedName" + operator + strings.ReplaceAll(filterMarks.ReplaceAllString(qualified(name), `\$0`), ",", "%2C")
+			names[i] = "FullyQualifiedName" + operator + strings.ReplaceAll(filterMarks().ReplaceAllString(qualified(name), `\$0`), ",", "%2C")
 		}
 		if len(names) > 0 {
 			terms = append(terms, "("+strings.Join(slices.Compact(names), joint)+")")
@@ -100,7 +100,7 @@ func (t *tester) filter(ctx context.Context) (_ []string, possible bool) {
 		} else if !isTrait {
 			key, value = "TestCategory", key
 		}
-		terms = append(terms, filterMarks.ReplaceAllString(key, `\$0`)+"="+filterMarks.ReplaceAllString(value, `\$0`))
+		terms = append(terms, filterMarks().ReplaceAllString(key, `\$0`)+"="+filterMarks().ReplaceAllString(value, `\$0`))
 	}
 	if terms == nil {
 		return nil, true
@@ -228,12 +228,12 @@ func (t *tester) suiteOf(assembly string) string {
 }
 
 var marks = project.Marks{
-	Namespace: regexp.MustCompile(`^\s*namespace\s+([\pL\pN_.]+)`),
-	Block:     regexp.MustCompile(`\b(?:class|record)\s+([\pL\pN_]+)`),
-	Test:      regexp.MustCompile(`[\[,]\s*(\w+\.)*(\w*Fact|\w*Theory|Test|TestCase|TestCaseSource|\w*TestMethod)\s*[\](,]`),
-	Category:  regexp.MustCompile(`(?:\b(?:Test)?Category\(|\bTrait\("Category",)\s*"([^"]+)"`),
-	Function:  regexp.MustCompile(`\b(?:void|Task|ValueTask|int|bool|string)(?:<.*>)?\s+([\pL\pN_]+)\s*(?:<.*>)?\(`),
-	Attribute: regexp.MustCompile(`^\s*(\[.*?\]\s*)+`),
+	Namespace: text.NewPattern(`^\s*namespace\s+([\pL\pN_.]+)`),
+	Block:     text.NewPattern(`\b(?:class|record)\s+([\pL\pN_]+)`),
+	Test:      text.NewPattern(`[\[,]\s*(\w+\.)*(\w*Fact|\w*Theory|Test|TestCase|TestCaseSource|\w*TestMethod)\s*[\](,]`),
+	Category:  text.NewPattern(`(?:\b(?:Test)?Category\(|\bTrait\("Category",)\s*"([^"]+)"`),
+	Function:  text.NewPattern(`\b(?:void|Task|ValueTask|int|bool|string)(?:<.*>)?\s+([\pL\pN_]+)\s*(?:<.*>)?\(`),
+	Attribute: text.NewPattern(`^\s*(\[.*?\]\s*)+`),
 	Dot:       ".", Nested: "+",
 }
 

@@ -3,13 +3,13 @@ package dotnet
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // trx is Visual Studio's file of test results.
@@ -79,7 +79,7 @@ func (e *Ecosystem) ReadResults(ctx context.Context, content string, run *projec
 	return nil
 }
 
-var timedOut = regexp.MustCompile(`(?i)^test (execution|.*) (timed out|exceeded .*timeout)`)
+var timedOut = text.NewPattern(`(?i)^test (execution|.*) (timed out|exceeded .*timeout)`)
 
 // record tells run of the results that are wanted. suiteOf gives the project of an assembly.
 func (e *Ecosystem) record(ctx context.Context, report trx, run *project.TestRun, suiteOf func(string) string, wanted func(string) bool) {
@@ -107,7 +107,7 @@ func (e *Ecosystem) record(ctx context.Context, report trx, run *project.TestRun
 				run.Pass(c, project.Skipped, false)
 			default:
 				f := project.Failure{Test: c.Name, Outcome: project.Failed, Message: cmp.Or(strings.TrimSpace(r.Message), r.Outcome), Output: project.LastOutput(r.Stdout + r.Stderr)}
-				if r.Outcome == "Timeout" || timedOut.MatchString(f.Message) {
+				if r.Outcome == "Timeout" || timedOut().MatchString(f.Message) {
 					f.Outcome = project.TimedOut
 				} else if r.Outcome == "Aborted" {
 					f.Outcome = project.Crashed

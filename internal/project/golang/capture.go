@@ -1,13 +1,13 @@
 package golang
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // testState is a running test, and a bounded part of what it has printed.
@@ -36,7 +36,7 @@ type message struct {
 
 const keptMessages = 20
 
-var messageLine = regexp.MustCompile(`^(.*?) {4}((?:/|[A-Za-z]:[/\\])[^:]*\.go):(\d+): ?(.*\n?)$`)
+var messageLine = text.NewPattern(`^(.*?) {4}((?:/|[A-Za-z]:[/\\])[^:]*\.go):(\d+): ?(.*\n?)$`)
 
 func (t *testState) print(output string) {
 	midLine := t.midLine
@@ -52,7 +52,7 @@ func (t *testState) print(output string) {
 	}
 	var m []string
 	if strings.Contains(output, ".go:") {
-		m = messageLine.FindStringSubmatch(output)
+		m = messageLine().FindStringSubmatch(output)
 	}
 	if t.open = m != nil; t.open {
 		if len(t.messages) == keptMessages {

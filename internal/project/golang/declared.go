@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // testFunc is the name of a function that go test runs: a prefix, and then no lower-case letter.
-var testFunc = regexp.MustCompile(`^(Test|Benchmark|Fuzz|Example)(\P{Ll}.*)?$`)
+var testFunc = text.NewPattern(`^(Test|Benchmark|Fuzz|Example)(\P{Ll}.*)?$`)
 
 // declaration is a function, and the line that it starts on.
 type declaration struct {
@@ -36,7 +37,7 @@ func testsIn(path string) []string {
 	var names []string
 	_, list := functions(files.Text(path))
 	for _, d := range list {
-		if testFunc.MatchString(d.name) && d.name != "TestMain" {
+		if testFunc().MatchString(d.name) && d.name != "TestMain" {
 			names = append(names, d.name)
 		}
 	}

@@ -172,7 +172,7 @@ func (e *Ecosystem) ListTests(ctx context.Context, scope project.Scope) (tests [
 		_, declared := functions(source)
 		tags := tagsOf(source)
 		for _, d := range declared {
-			if testFunc.MatchString(d.name) && d.name != "TestMain" {
+			if testFunc().MatchString(d.name) && d.name != "TestMain" {
 				name, _ := namer.name(ctx, project.Case{Suite: filepath.Dir(path), Name: d.name})
 				tests = append(tests, project.Test{Name: name, Place: text.Place{Path: e.Shown(path), Pos: text.Pos{Line: d.line}}, Categories: tags})
 			}

@@ -3,7 +3,6 @@ package golang
 import (
 	"context"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -14,7 +13,7 @@ import (
 	"github.com/vise-ide/vise/internal/text"
 )
 
-var errorLine = regexp.MustCompile(`^(?:vet: )?(\S.*?\.(?:go|mod|work|s|c|h|cc|cpp)):(\d+)(?::(\d+))?: (.*)$`)
+var errorLine = text.NewPattern(`^(?:vet: )?(\S.*?\.(?:go|mod|work|s|c|h|cc|cpp)):(\d+)(?::(\d+))?: (.*)$`)
 
 // parseErrors finds the errors in what the go command printed when run in dir.
 func parseErrors(ctx context.Context, reader *files.Reader, dir, output string) []problems.Problem {
@@ -26,7 +25,7 @@ func parseErrors(ctx context.Context, reader *files.Reader, dir, output string) 
 			found[len(found)-1].Message += "\n" + strings.TrimSpace(line)
 			continue
 		}
-		m := errorLine.FindStringSubmatch(line)
+		m := errorLine().FindStringSubmatch(line)
 		// A C compiler under cgo also prints warnings and notes.
 		if open = m != nil && !strings.HasPrefix(m[4], "warning: ") && !strings.HasPrefix(m[4], "note: "); !open {
 			continue

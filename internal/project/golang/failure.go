@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,8 +15,8 @@ import (
 
 var (
 	// Go prints t.Log and t.Error alike, so only the source tells them apart.
-	logCall   = regexp.MustCompile(`\.Logf?\(`)
-	frameLine = regexp.MustCompile(`(?m)^\s+((?:/|[A-Za-z]:/)[^:\n]*\.go):(\d+)(?: \+0x.*)?$`)
+	logCall   = text.NewPattern(`\.Logf?\(`)
+	frameLine = text.NewPattern(`(?m)^\s+((?:/|[A-Za-z]:/)[^:\n]*\.go):(\d+)(?: \+0x.*)?$`)
 )
 
 // ownPlace describes a line, and says whether it is in the user's own code.
@@ -31,7 +30,7 @@ func (s *stream) ownPlace(ctx context.Context, path string, line int) (text.Plac
 
 func (s *stream) isLog(ctx context.Context, m message) bool {
 	place, _ := s.ownPlace(ctx, m.path, m.line)
-	return logCall.MatchString(place.Source)
+	return logCall().MatchString(place.Source)
 }
 
 func (s *stream) firstError(ctx context.Context, t *testState) *message {
@@ -71,13 +70,13 @@ func (s *stream) failure(ctx context.Context, t *testState) project.Failure {
 	return f
 }
 
-var raceAccess = regexp.MustCompile(`(?m)^((?:Previous )?(?:[Aa]tomic )?(?:[Rr]ead|[Ww]rite)) at 0x`)
+var raceAccess = text.NewPattern(`(?m)^((?:Previous )?(?:[Aa]tomic )?(?:[Rr]ead|[Ww]rite)) at 0x`)
 
 // raceSummary gives the two accesses of the first race, each at its innermost place in own code.
 func (s *stream) raceSummary(ctx context.Context, report string) string {
 	var accesses []string
 	for block := range strings.SplitSeq(report, "\n\n") {
-		m, places := raceAccess.FindStringSubmatch(block), s.frames(ctx, block)
+		m, places := raceAccess().FindStringSubmatch(block), s.frames(ctx, block)
 		if m != nil && len(places) > 0 && len(accesses) < 2 {
 			accesses = append(accesses, strings.ToLower(m[1])+" at "+places[0].String())
 		}
@@ -88,7 +87,7 @@ func (s *stream) raceSummary(ctx context.Context, report string) string {
 // frames gives the places of a stack that are in the user's own code, innermost first.
 func (s *stream) frames(ctx context.Context, stack string) []text.Place {
 	var places []text.Place
-	for _, m := range frameLine.FindAllStringSubmatch(stack, -1) {
+	for _, m := range frameLine().FindAllStringSubmatch(stack, -1) {
 		line, _ := strconv.Atoi(m[2])
 		if place, own := s.ownPlace(ctx, m[1], line); own && !slices.Contains(places, place) {
 			places = append(places, place)

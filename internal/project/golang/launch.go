@@ -8,7 +8,6 @@ import (
 	"go/build"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -149,7 +148,7 @@ func (e *Ecosystem) Tests(ctx context.Context, scopes []project.Scope, r project
 	var found []project.Candidate
 	for _, scope := range scopes {
 		for _, file := range testFilesOf(scope) {
-			if _, line := declares(file, function); line > 0 && testFunc.MatchString(function) {
+			if _, line := declares(file, function); line > 0 && testFunc().MatchString(function) {
 				found = append(found, e.testCandidate(scope.Root, file, test, r))
 			}
 		}
@@ -207,8 +206,8 @@ func (e *Ecosystem) testCandidate(root, file, test string, r project.LaunchReque
 }
 
 var (
-	testFlag  = regexp.MustCompile(`^--?((?:v|short|count|run|skip|timeout|parallel|cpu|failfast|shuffle|fullpath|bench|benchtime|benchmem)(?:=.*)?)$`)
-	buildFlag = regexp.MustCompile(`^--?(race|cover|tags|mod|ldflags|gcflags)(=|$)`)
+	testFlag  = text.NewPattern(`^--?((?:v|short|count|run|skip|timeout|parallel|cpu|failfast|shuffle|fullpath|bench|benchtime|benchmem)(?:=.*)?)$`)
+	buildFlag = text.NewPattern(`^--?(race|cover|tags|mod|ldflags|gcflags)(=|$)`)
 )
 
 // binaryArgs spells the flags of go test as its binary takes them, so that the same args serve for
@@ -219,10 +218,10 @@ func binaryArgs(args []string) ([]string, error) {
 		switch {
 		case arg == "-args":
 			return append(spelled, args[i+1:]...), nil
-		case buildFlag.MatchString(arg):
+		case buildFlag().MatchString(arg):
 			return nil, fmt.Errorf("%.100s is a flag for the build. Give it in build_args", arg)
 		}
-		spelled = append(spelled, testFlag.ReplaceAllString(arg, "-test.$1"))
+		spelled = append(spelled, testFlag().ReplaceAllString(arg, "-test.$1"))
 	}
 	return spelled, nil
 }

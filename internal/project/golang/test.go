@@ -16,6 +16,7 @@ import (
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // longestPattern keeps a -run pattern within what every system takes as an argument.
@@ -71,7 +72,7 @@ func namePattern(pattern string) string {
 	levels := strings.Split(pattern, "/")
 	_, invalid := regexp.Compile(pattern)
 	// With a bar, the slashes may belong to several alternatives.
-	if !testFunc.MatchString(levels[0]) || invalid == nil && strings.Contains(pattern, "|") {
+	if !testFunc().MatchString(levels[0]) || invalid == nil && strings.Contains(pattern, "|") {
 		return pattern
 	}
 	for i, level := range levels[1:] {
@@ -189,7 +190,7 @@ func (t *tester) packageName(dir string) string {
 	return t.Shown(dir)
 }
 
-var funcLine = regexp.MustCompile(`(?m)^func ((?:Test|Benchmark|Fuzz|Example)[\pL\pN_]*) ?\(`)
+var funcLine = text.NewPattern(`(?m)^func ((?:Test|Benchmark|Fuzz|Example)[\pL\pN_]*) ?\(`)
 
 // name gives the name that selects a test alone in the workspace, and the file that declares it.
 func (t *tester) name(ctx context.Context, c project.Case) (name, file string) {
@@ -221,7 +222,7 @@ func (t *tester) name(ctx context.Context, c project.Case) (name, file string) {
 
 func (t *tester) index(testFiles []string) {
 	for _, file := range testFiles {
-		for _, m := range funcLine.FindAllStringSubmatch(files.Text(file), -1) {
+		for _, m := range funcLine().FindAllStringSubmatch(files.Text(file), -1) {
 			function := strings.Clone(m[1])
 			t.declared[function] = append(t.declared[function], file)
 		}

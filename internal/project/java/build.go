@@ -3,7 +3,6 @@ package java
 import (
 	"context"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,13 +56,13 @@ func (e *Ecosystem) run(ctx context.Context, spec proc.Spec, report *project.Bui
 }
 
 var (
-	mavenError = regexp.MustCompile(`(?m)^\[(ERROR|WARNING)\] +/?((?:[A-Za-z]:)?[^\n\[]*?\.java):\[(\d+)(?:,(\d+))?\] (?:error: )?(.*(?:\n(?:\[ERROR\] )?  +\S.*)*)`)
-	javacError = regexp.MustCompile(`(?m)^ *(\S[^\n]*?\.java):(\d+): (error|warning): (.*)\n(.*)\n([ \t]*)\^((?:\n +[a-z]+ ?:.*)*)`)
-	advice     = regexp.MustCompile(`(?m)^(\[ERROR\] +(->|To see the full stack trace)|\* Try:)`)
+	mavenError = text.NewPattern(`(?m)^\[(ERROR|WARNING)\] +/?((?:[A-Za-z]:)?[^\n\[]*?\.java):\[(\d+)(?:,(\d+))?\] (?:error: )?(.*(?:\n(?:\[ERROR\] )?  +\S.*)*)`)
+	javacError = text.NewPattern(`(?m)^ *(\S[^\n]*?\.java):(\d+): (error|warning): (.*)\n(.*)\n([ \t]*)\^((?:\n +[a-z]+ ?:.*)*)`)
+	advice     = text.NewPattern(`(?m)^(\[ERROR\] +(->|To see the full stack trace)|\* Try:)`)
 )
 
 // reasonIn leaves out the advice with which both tools end, and which would hide the reason.
-func reasonIn(output string) string { return advice.Split(output, 2)[0] }
+func reasonIn(output string) string { return advice().Split(output, 2)[0] }
 
 // problems finds javac's messages, as it prints them itself and as Maven does.
 func (e *Ecosystem) problems(ctx context.Context, dir, output string) (found []problems.Problem) {
@@ -86,11 +85,11 @@ func (e *Ecosystem) problems(ctx context.Context, dir, output string) (found []p
 			Severity: problems.Severity(strings.ToLower(severity)), Message: text.Clip(strings.Join(words, "\n"), 1000),
 		})
 	}
-	for _, m := range mavenError.FindAllStringSubmatch(output, -1) {
+	for _, m := range mavenError().FindAllStringSubmatch(output, -1) {
 		column, _ := strconv.Atoi(m[4])
 		add(m[1], m[2], m[3], func(source string) int { return unitsBefore(source, column) }, m[5])
 	}
-	for _, m := range javacError.FindAllStringSubmatch(output, -1) {
+	for _, m := range javacError().FindAllStringSubmatch(output, -1) {
 		// Gradle prints each a second time, indented.
 		add(m[3], m[1], m[2], func(string) int { return len(m[6]) - len(text.Indent(m[0])) }, m[4]+m[7])
 	}

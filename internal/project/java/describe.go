@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/project/xmldoc"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 type pom struct {
@@ -44,11 +44,11 @@ func (p *pom) own(name string) string {
 
 func (p *pom) name() string { return p.own("groupId") + ":" + p.Root.Value("artifactId") }
 
-var propertyUse = regexp.MustCompile(`\$\{[^}]+\}`)
+var propertyUse = text.NewPattern(`\$\{[^}]+\}`)
 
 // expand fills in the properties that the files of the build declare.
 func (p *pom) expand(value string) string {
-	return propertyUse.ReplaceAllStringFunc(value, func(use string) string {
+	return propertyUse().ReplaceAllStringFunc(value, func(use string) string {
 		name := use[2 : len(use)-1]
 		if own, ok := strings.CutPrefix(name, "project."); ok {
 			return cmp.Or(p.own(own), use)
@@ -136,15 +136,15 @@ func describeMaven(root string) (all []project.Project, failure error) {
 }
 
 var (
-	comments      = regexp.MustCompile(`(?m)(?s:/\* .*?\*/|/\*\*?\n.*?\*/)|^\s*//.*`)
-	includes      = regexp.MustCompile(`(?m)^\s*include\b\s*\(?((?:\s*["'][^"']+["']\s*,?)+)`)
-	quoted        = regexp.MustCompile(`["']:?([^"']+)["']`)
-	gradleProject = regexp.MustCompile(`\bproject\(\s*(?:path\s*[:=]\s*)?["']:([^"']+)["']`)
-	gradlePackage = regexp.MustCompile(`(?m)(?:^|\{)\s*(\w+)[ (]\s*(?:platform\()?(?:["']([\w.-]+:[\w.-]+)(?::([^"']+))?["']|(libs\.[\w.]+))`)
+	comments      = text.NewPattern(`(?m)(?s:/\* .*?\*/|/\*\*?\n.*?\*/)|^\s*//.*`)
+	includes      = text.NewPattern(`(?m)^\s*include\b\s*\(?((?:\s*["'][^"']+["']\s*,?)+)`)
+	quoted        = text.NewPattern(`["']:?([^"']+)["']`)
+	gradleProject = text.NewPattern(`\bproject\(\s*(?:path\s*[:=]\s*)?["']:([^"']+)["']`)
+	gradlePackage = text.NewPattern(`(?m)(?:^|\{)\s*(\w+)[ (]\s*(?:platform\()?(?:["']([\w.-]+:[\w.-]+)(?::([^"']+))?["']|(libs\.[\w.]+))`)
 )
 
 func script(dir string, names ...string) string {
-	return comments.ReplaceAllString(files.Text(firstIn(dir, names...)), "")
+	return comments().ReplaceAllString(files.Text(firstIn(dir, names...)), "")
 }
 
 func describeGradle(root string) []project.Project {
@@ -152,8 +152,8 @@ func describeGradle(root string) []project.Project {
 	location := func(dir string) string { return cmp.Or(firstIn(dir, gradleBuilds...), dir) }
 	solution := project.Project{Name: filepath.Base(root), Path: root, File: firstIn(root, gradleSettings...), Kind: project.KindSolution}
 	var dirs []string
-	for _, list := range includes.FindAllStringSubmatch(script(root, gradleSettings...), -1) {
-		for _, name := range quoted.FindAllStringSubmatch(list[1], -1) {
+	for _, list := range includes().FindAllStringSubmatch(script(root, gradleSettings...), -1) {
+		for _, name := range quoted().FindAllStringSubmatch(list[1], -1) {
 			dirs = append(dirs, dirOf(name[1]))
 		}
 	}
@@ -163,10 +163,10 @@ func describeGradle(root string) []project.Project {
 	}
 	for _, dir := range dirs {
 		p := project.Project{Name: filepath.Base(dir), Path: dir, File: firstIn(dir, gradleBuilds...), Kind: project.KindLibrary, Properties: map[string]string{"manager": "gradle"}}
-		for _, m := range gradleProject.FindAllStringSubmatch(script(dir, gradleBuilds...), -1) {
+		for _, m := range gradleProject().FindAllStringSubmatch(script(dir, gradleBuilds...), -1) {
 			p.References = append(p.References, location(dirOf(m[1])))
 		}
-		for _, m := range gradlePackage.FindAllStringSubmatch(script(dir, gradleBuilds...), -1) {
+		for _, m := range gradlePackage().FindAllStringSubmatch(script(dir, gradleBuilds...), -1) {
 			p.Packages = append(p.Packages, project.Package{Name: m[2] + m[4], Version: m[3], Group: m[1]})
 		}
 		all, solution.Members = append(all, p), append(solution.Members, location(dir))

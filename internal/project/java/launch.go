@@ -5,27 +5,27 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 var (
-	mainMethod  = regexp.MustCompile(`(?m)^[\w\s{]*\bvoid\s+main\s*\(`)
-	packageName = regexp.MustCompile(`(?m)^package\s+([\w.]+)`)
+	mainMethod  = text.NewPattern(`(?m)^[\w\s{]*\bvoid\s+main\s*\(`)
+	packageName = text.NewPattern(`(?m)^package\s+([\w.]+)`)
 )
 
 func (e *Ecosystem) mains(sources []string) []string {
-	return slices.DeleteFunc(slices.Clone(sources), func(path string) bool { return e.IsTest(path) || !mainMethod.MatchString(files.Text(path)) })
+	return slices.DeleteFunc(slices.Clone(sources), func(path string) bool { return e.IsTest(path) || !mainMethod().MatchString(files.Text(path)) })
 }
 
 func classOf(path string) string {
 	name := strings.TrimSuffix(filepath.Base(path), ".java")
-	if m := packageName.FindStringSubmatch(files.Text(path)); m != nil {
+	if m := packageName().FindStringSubmatch(files.Text(path)); m != nil {
 		return m[1] + "." + name
 	}
 	return name

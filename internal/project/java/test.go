@@ -20,12 +20,12 @@ import (
 )
 
 var marks = project.Marks{
-	Namespace: regexp.MustCompile(`^package\s+([\w.]+)`),
-	Block:     regexp.MustCompile(`\b(?:class|interface|record)\s+([\pL\pN_$]+)`),
-	Test:      regexp.MustCompile(`@(\w+\.)*(Test|ParameterizedTest|RepeatedTest|TestFactory)\b`),
-	Category:  regexp.MustCompile(`@Tag\("([^"]+)"`),
-	Function:  regexp.MustCompile(`(?:\bvoid|>)\s+([\pL\pN_$]+)\s*\(`),
-	Attribute: regexp.MustCompile(`@[\w.]+(\(.*?\))?`),
+	Namespace: text.NewPattern(`^package\s+([\w.]+)`),
+	Block:     text.NewPattern(`\b(?:class|interface|record)\s+([\pL\pN_$]+)`),
+	Test:      text.NewPattern(`@(\w+\.)*(Test|ParameterizedTest|RepeatedTest|TestFactory)\b`),
+	Category:  text.NewPattern(`@Tag\("([^"]+)"`),
+	Function:  text.NewPattern(`(?:\bvoid|>)\s+([\pL\pN_$]+)\s*\(`),
+	Attribute: text.NewPattern(`@[\w.]+(\(.*?\))?`),
 	Dot:       ".", Nested: "$",
 }
 
@@ -132,7 +132,7 @@ func (t *tester) written(ctx context.Context, patterns ...string) map[string]tim
 
 var (
 	reports = []string{"target/surefire-reports/TEST-*.xml", "build/test-results/test/*.xml", "target/site/jacoco/jacoco.xml", "build/reports/jacoco/test/*.xml"}
-	crashed = regexp.MustCompile(`(?m)^(?:\[ERROR\] )?Process Exit Code: (\d+)\r?\n(?:\[ERROR\] )?Crashed tests:\r?\n(?:\[ERROR\] )?(\S+)|Process 'Gradle Test Executor \d+' finished with non-zero exit value (\d+)`)
+	crashed = text.NewPattern(`(?m)^(?:\[ERROR\] )?Process Exit Code: (\d+)\r?\n(?:\[ERROR\] )?Crashed tests:\r?\n(?:\[ERROR\] )?(\S+)|Process 'Gradle Test Executor \d+' finished with non-zero exit value (\d+)`)
 )
 
 // once runs the tests, and says whether another run could tell more.
@@ -160,7 +160,7 @@ func (t *tester) once(ctx context.Context, args []string) (again bool, _ error) 
 			measured, err = true, cmp.Or(err, t.readJacoco(ctx, module, content))
 		}
 	}
-	if m := crashed.FindStringSubmatch(output); m != nil {
+	if m := crashed().FindStringSubmatch(output); m != nil {
 		failed = true
 		f := project.Failure{Test: cmp.Or(m[2], t.Title(t.scope)), Outcome: project.Crashed, Message: "The test process exited with code " + m[1] + m[3] + "."}
 		t.Fail(project.Case{Suite: t.scope.Dir()}, f)

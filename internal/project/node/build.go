@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // builds knows which packages each running job has built. The zero value is ready.
@@ -41,11 +41,11 @@ func (b *builds) of(ctx context.Context) map[string]bool {
 
 // fansOut matches a workspace's script that only runs its members' own. Vise runs those itself, since
 // the paths in their joint output would start at unknown folders.
-var fansOut = regexp.MustCompile(`^[^&;|]*(\b(npm|pnpm|yarn)\b[^&;|]* (--workspaces|-ws|-r|--recursive|workspaces)\b|\b(turbo|lerna|nx) )[^&;|]*$`)
+var fansOut = text.NewPattern(`^[^&;|]*(\b(npm|pnpm|yarn)\b[^&;|]* (--workspaces|-ws|-r|--recursive|workspaces)\b|\b(turbo|lerna|nx) )[^&;|]*$`)
 
 // script gives one of the package's scripts, unless its members do that work.
 func (m manifest) script(name string) string {
-	if fansOut.MatchString(m.Scripts[name]) && m.patterns() != nil {
+	if fansOut().MatchString(m.Scripts[name]) && m.patterns() != nil {
 		return ""
 	}
 	return m.Scripts[name]
@@ -76,7 +76,7 @@ func (e *Ecosystem) Build(ctx context.Context, scope project.Scope, r project.Bu
 // onlyShares reports whether a workspace's tsconfig.json is there only for its members to extend.
 func (e *Ecosystem) onlyShares(m manifest, scope project.Scope) bool {
 	members := e.members(m)
-	return len(members) > 0 && !slices.ContainsFunc(scope.Sources, typedName.MatchString) &&
+	return len(members) > 0 && !slices.ContainsFunc(scope.Sources, typedName().MatchString) &&
 		!slices.ContainsFunc(members, func(member manifest) bool { return !project.IsFile(member.dir, tsconfigFile) })
 }
 

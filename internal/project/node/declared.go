@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,12 +27,12 @@ const quoted = `"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`(?:[^`\\\\]|\\\\(?
 var (
 	// token matches what may hide a bracket, the start of a declaration, or a bracket. A slash starts
 	// a regular expression only after a character that no operand ends with.
-	token = regexp.MustCompile(`//.*|/\*(?s:.*?)\*/|` + quoted + `|[(,=:!&|?]\s*/(?:[^/*\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.)*\])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.)*\])*/` +
+	token = text.NewPattern(`//.*|/\*(?s:.*?)\*/|` + quoted + `|[(,=:!&|?]\s*/(?:[^/*\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.)*\])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.)*\])*/` +
 		`|(?:\bt\.|[.$]?\b)(?:[fx]?describe|suite|[fx]?it|x?test)(?:\.\w+)*\s*\(|[()]`)
-	declaration = regexp.MustCompile(`^(?:t\.)?(\w+)((?:\.(?:only|skip|todo|concurrent|sequential|fails|failing|each|for|skipIf|runIf))*)\s*\($`)
-	firstString = regexp.MustCompile(`^\s*(` + quoted + `)\s*[,)]`)
-	curried     = regexp.MustCompile(`\.(each|for|skipIf|runIf)$`)
-	escaped     = regexp.MustCompile(`\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)`)
+	declaration = text.NewPattern(`^(?:t\.)?(\w+)((?:\.(?:only|skip|todo|concurrent|sequential|fails|failing|each|for|skipIf|runIf))*)\s*\($`)
+	firstString = text.NewPattern(`^\s*(` + quoted + `)\s*[,)]`)
+	curried     = text.NewPattern(`\.(each|for|skipIf|runIf)$`)
+	escaped     = text.NewPattern(`\\(u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|.)`)
 )
 
 // declarations finds the calls of test, it, describe and suite in a source.
@@ -47,7 +46,7 @@ func declarations(source string) (found []declared) {
 	var stack []call
 	declare := func(function string, from, after int) call {
 		d := declared{name: "…", line: doc.LineAt(from), computed: true, suite: strings.Contains(function, "describe") || strings.HasPrefix(function, "suite")}
-		if m := firstString.FindStringSubmatch(source[after:]); m != nil {
+		if m := firstString().FindStringSubmatch(source[after:]); m != nil {
 			d.name = unquote(m[1])
 			d.computed = m[1][0] == '`' && strings.Contains(d.name, "${") || strings.HasSuffix(function, ".each") || strings.HasSuffix(function, ".for")
 		}
@@ -62,11 +61,11 @@ func declarations(source string) (found []declared) {
 	}
 	var closed call
 	closedAt := -1
-	for _, at := range token.FindAllStringIndex(source, -1) {
+	for _, at := range token().FindAllStringIndex(source, -1) {
 		word := source[at[0]:at[1]]
-		m := declaration.FindStringSubmatch(word)
+		m := declaration().FindStringSubmatch(word)
 		switch {
-		case m != nil && curried.MatchString(m[2]):
+		case m != nil && curried().MatchString(m[2]):
 			stack = append(stack, call{awaited: m[1] + m[2]})
 		case m != nil:
 			stack = append(stack, declare(m[1], at[0], at[1]))
@@ -82,7 +81,7 @@ func declarations(source string) (found []declared) {
 }
 
 func unquote(literal string) string {
-	return escaped.ReplaceAllStringFunc(literal[1:len(literal)-1], func(escape string) string {
+	return escaped().ReplaceAllStringFunc(literal[1:len(literal)-1], func(escape string) string {
 		if r, _, _, err := strconv.UnquoteChar(escape, 0); err == nil {
 			return string(r)
 		}
@@ -109,11 +108,11 @@ func (e *Ecosystem) testName(file, name string) string {
 	return strings.TrimSuffix(e.Shown(file)+nesting+name, nesting)
 }
 
-var fileFirst = regexp.MustCompile(`(?s)^(.+?\.[cm]?[jt]sx?)(?:(?: > | › |::|#)(.*))?$`)
+var fileFirst = text.NewPattern(`(?s)^(.+?\.[cm]?[jt]sx?)(?:(?: > | › |::|#)(.*))?$`)
 
 // splitName takes the file off a test's name, if it starts with one of a scope's.
 func splitName(scope project.Scope, test string) (inFiles []string, name string) {
-	m := fileFirst.FindStringSubmatch(test)
+	m := fileFirst().FindStringSubmatch(test)
 	if m == nil {
 		return nil, test
 	}

@@ -13,20 +13,21 @@ import (
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/roots"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 var (
-	shebang   = regexp.MustCompile(`^#!.*\bnode\b`)
-	mainGuard = regexp.MustCompile(`\bimport\.meta\.main\b|\brequire\.main\s*===?\s*module\b`)
+	shebang   = text.NewPattern(`^#!.*\bnode\b`)
+	mainGuard = text.NewPattern(`\bimport\.meta\.main\b|\brequire\.main\s*===?\s*module\b`)
 	// unerasable matches the TypeScript that Node cannot run by only blanking its types.
-	unerasable = regexp.MustCompile(`(?m)^\s*(export )?(const )?(enum|namespace) \w|\bconstructor\s*\([^)]*\b(private|public|protected|readonly) `)
+	unerasable = text.NewPattern(`(?m)^\s*(export )?(const )?(enum|namespace) \w|\bconstructor\s*\([^)]*\b(private|public|protected|readonly) `)
 )
 
 // Programs takes a file, or the name of a script or of a package's command. With no name, it finds
 // each package's start script, commands or main file.
 func (e *Ecosystem) Programs(ctx context.Context, scopes []project.Scope, r project.LaunchRequest) ([]project.Candidate, error) {
 	if file := r.Program; filepath.IsAbs(file) {
-		if project.IsFile(file) && (e.Language().IsSource(file) || filepath.Ext(file) == "" && shebang.MatchString(files.Text(file))) {
+		if project.IsFile(file) && (e.Language().IsSource(file) || filepath.Ext(file) == "" && shebang().MatchString(files.Text(file))) {
 			return []project.Candidate{e.fileCandidate(e.ScopeOfFile(ctx, e, file).Root, file, r)}, nil
 		}
 		return nil, nil
@@ -57,11 +58,11 @@ func (e *Ecosystem) mains(m manifest, scope project.Scope, r project.LaunchReque
 		commands = append(commands, sourceOf(m, scope, script))
 	}
 	sources := slices.DeleteFunc(slices.Clone(scope.Sources), func(file string) bool {
-		return e.IsTest(file) || typesName.MatchString(file) || strings.Contains(filepath.Base(file), ".config.")
+		return e.IsTest(file) || typesName().MatchString(file) || strings.Contains(filepath.Base(file), ".config.")
 	})
 	for _, fits := range []func(string) bool{
 		func(file string) bool { return slices.Contains(commands, file) },
-		func(file string) bool { return mainGuard.MatchString(files.Text(file)) },
+		func(file string) bool { return mainGuard().MatchString(files.Text(file)) },
 		func(file string) bool { return strings.HasPrefix(filepath.Base(file), "main.") },
 		func(file string) bool { return m.Main != "" && file == sourceOf(m, scope, m.Main) },
 		func(file string) bool { return file == r.Near || len(sources) == 1 },
@@ -84,7 +85,7 @@ func sourceOf(m manifest, scope project.Scope, named string) string {
 	if rel, inside := roots.Rel(c.outDir, file); c.emits() && inside {
 		stem := func(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
 		fits := slices.DeleteFunc(slices.Clone(scope.Sources), func(source string) bool {
-			return !typedName.MatchString(source) || !strings.HasSuffix(stem(source), string(filepath.Separator)+stem(filepath.FromSlash(rel)))
+			return !typedName().MatchString(source) || !strings.HasSuffix(stem(source), string(filepath.Separator)+stem(filepath.FromSlash(rel)))
 		})
 		if len(fits) > 0 {
 			return slices.MinFunc(fits, func(a, b string) int { return len(a) - len(b) })
@@ -105,7 +106,7 @@ func (e *Ecosystem) fileCandidate(root, file string, r project.LaunchRequest) pr
 		if launch.Program = file; err != nil {
 			return launch, err
 		}
-		if c := readTsconfig(root); c.emits() && (roots.Within(c.outDir, file) || typedName.MatchString(file) && !e.hasTsx(root)) {
+		if c := readTsconfig(root); c.emits() && (roots.Within(c.outDir, file) || typedName().MatchString(file) && !e.hasTsx(root)) {
 			if err := e.compile(ctx, c, true, r.BuildArgs...); err != nil {
 				return launch, err
 			}
@@ -129,7 +130,7 @@ func (e *Ecosystem) hasTsx(root string) bool {
 
 // loaderFlags gives node's options for running some files of a package as they are.
 func (e *Ecosystem) loaderFlags(ctx context.Context, root string, paths ...string) []string {
-	if !slices.ContainsFunc(paths, typedName.MatchString) {
+	if !slices.ContainsFunc(paths, typedName().MatchString) {
 		return nil
 	}
 	if e.hasTsx(root) {
@@ -138,7 +139,7 @@ func (e *Ecosystem) loaderFlags(ctx context.Context, root string, paths ...strin
 	}
 	for _, scope := range e.ScopesOf(ctx, e, root) {
 		if slices.ContainsFunc(scope.Sources, func(file string) bool {
-			return typedName.MatchString(file) && !typesName.MatchString(file) && unerasable.MatchString(files.Text(file))
+			return typedName().MatchString(file) && !typesName().MatchString(file) && unerasable().MatchString(files.Text(file))
 		}) {
 			return []string{"--experimental-transform-types", "--disable-warning=ExperimentalWarning"}
 		}

@@ -4,7 +4,6 @@ package node
 import (
 	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/vise-ide/vise/internal/backend"
@@ -12,6 +11,7 @@ import (
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/roots"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // Ecosystem is Node. Each package is a project.
@@ -60,7 +60,7 @@ func upwards(dir, top string) []string {
 	return dirs
 }
 
-var testName = regexp.MustCompile(`(?:[._-]test|\.spec|/test|/test-[^/]*|/(?:test|__tests__)/.*)\.[cm]?[jt]sx?$`)
+var testName = text.NewPattern(`(?:[._-]test|\.spec|/test|/test-[^/]*|/(?:test|__tests__)/.*)\.[cm]?[jt]sx?$`)
 
 // IsTest reports whether one of the three runners takes a file as a test by default.
 func (e *Ecosystem) IsTest(path string) bool {
@@ -68,17 +68,17 @@ func (e *Ecosystem) IsTest(path string) bool {
 	if !inside {
 		rel = filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path))
 	}
-	if !testName.MatchString("/"+filepath.ToSlash(rel)) || typesName.MatchString(rel) {
+	if !testName().MatchString("/"+filepath.ToSlash(rel)) || typesName().MatchString(rel) {
 		return false
 	}
 	// In no package, it may be a script of a web page, such as another language's test report.
 	hasManifest := func(dir string) bool { return project.IsFile(dir, packageFile) }
-	return !inside || slices.ContainsFunc(upwards(filepath.Dir(path), e.Roots.Workspace), hasManifest) || imports.MatchString(files.Text(path))
+	return !inside || slices.ContainsFunc(upwards(filepath.Dir(path), e.Roots.Workspace), hasManifest) || imports().MatchString(files.Text(path))
 }
 
 var (
-	typedName = regexp.MustCompile(`\.[cm]?tsx?$`)
-	typesName = regexp.MustCompile(`\.d\.[cm]?ts$`)
+	typedName = text.NewPattern(`\.[cm]?tsx?$`)
+	typesName = text.NewPattern(`\.d\.[cm]?ts$`)
 )
 
 // installed gives the folder of a package as Node would find it from dir, or "".

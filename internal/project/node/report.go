@@ -147,7 +147,7 @@ func (t *tester) died(ctx context.Context, ev event) {
 	t.settle(ctx, ev.File)
 	running := slices.DeleteFunc(slices.Clone(t.running), func(other event) bool { return other.File != ev.File })
 	t.running = slices.DeleteFunc(t.running, func(other event) bool { return other.File == ev.File })
-	if len(running) == 0 && !t.started[ev.File] && errorHeading.MatchString(ev.Output) {
+	if len(running) == 0 && !t.started[ev.File] && errorHeading().MatchString(ev.Output) {
 		t.broken(ctx, event{File: ev.File, Stack: ev.Output})
 		return
 	}
@@ -188,15 +188,15 @@ func (t *tester) failure(ctx context.Context, ev event) project.Failure {
 }
 
 var (
-	frameLine  = regexp.MustCompile(`(?m)^\s+at .*\n?`)
-	blankLines = regexp.MustCompile(`\n\s*\n`)
+	frameLine  = text.NewPattern(`(?m)^\s+at .*\n?`)
+	blankLines = text.NewPattern(`\n\s*\n`)
 )
 
 // frames keeps the calls of a stack. The message before them may hold any text.
-func frames(stack string) string { return strings.Join(frameLine.FindAllString(stack, -1), "") }
+func frames(stack string) string { return strings.Join(frameLine().FindAllString(stack, -1), "") }
 
 func tidy(message string) string {
-	return strings.TrimSpace(blankLines.ReplaceAllString(frameLine.ReplaceAllString(message, ""), "\n"))
+	return strings.TrimSpace(blankLines().ReplaceAllString(frameLine().ReplaceAllString(message, ""), "\n"))
 }
 
 // describe words an error that belongs to no test, with its place if it has one.
@@ -209,10 +209,10 @@ func (t *tester) describe(ctx context.Context, ev event) string {
 }
 
 var (
-	errorHeading = regexp.MustCompile(`(?m)^\s*(\w*Error\b.*|Cannot find .*)`)
+	errorHeading = text.NewPattern(`(?m)^\s*(\w*Error\b.*|Cannot find .*)`)
 	// babelPlace matches how Jest's parser names the place of a syntax error.
-	babelPlace = regexp.MustCompile(`(\S[^:\n]*\.[cm]?[jt]sx?): (.*) \((\d+):\d+\)`)
-	importing  = regexp.MustCompile(`Cannot find (?:module|package) '(?:.*/)?([^'/]+)'`)
+	babelPlace = text.NewPattern(`(\S[^:\n]*\.[cm]?[jt]sx?): (.*) \((\d+):\d+\)`)
+	importing  = text.NewPattern(`Cannot find (?:module|package) '(?:.*/)?([^'/]+)'`)
 )
 
 // broken records a test file that could not be loaded.
@@ -225,17 +225,17 @@ func (t *tester) broken(ctx context.Context, ev event) {
 		return
 	}
 	message, _, _ := strings.Cut(tidy(whole), "\n")
-	if m := errorHeading.FindStringSubmatch(whole); m != nil {
+	if m := errorHeading().FindStringSubmatch(whole); m != nil {
 		message = m[1]
 	}
 	trace := ev.Stack + "\n" + ev.Message
-	if m := babelPlace.FindStringSubmatch(strings.TrimPrefix(message, "SyntaxError: ")); m != nil {
+	if m := babelPlace().FindStringSubmatch(strings.TrimPrefix(message, "SyntaxError: ")); m != nil {
 		message, trace = "SyntaxError: "+m[2], project.From(t.Roots.Workspace, m[1])+":"+m[3]
 	}
 	p := problems.Problem{Place: t.reader.Place(ctx, ev.File, text.Pos{Line: 1}), Severity: problems.Error, Message: message, Origin: t.kind}
 	if stack := t.Stack(ctx, t.reader, t.home.dir, trace); len(stack) > 0 {
 		p.Place = stack[0]
-	} else if m := importing.FindStringSubmatch(message); m != nil { // Node gives no line for an import
+	} else if m := importing().FindStringSubmatch(message); m != nil { // Node gives no line for an import
 		source := files.Text(ev.File)
 		if at := regexp.MustCompile(regexp.QuoteMeta(m[1]) + `["'/]`).FindStringIndex(source); at != nil {
 			p.Place = t.reader.Place(ctx, ev.File, text.Pos{Line: text.NewDoc(source).LineAt(at[0])})

@@ -12,6 +12,7 @@ import (
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // The runners whose results Vise can read.
@@ -34,12 +35,12 @@ type runner struct {
 
 var (
 	// valued matches an option whose value may be the next word.
-	valued = regexp.MustCompile(`^(-[rctwC]|--(import|require|loader|experimental-loader|conditions|env-file.*|disable-warning|test-(reporter.*|.*-pattern|concurrency|timeout|isolation|coverage-.*|global-setup)|` +
+	valued = text.NewPattern(`^(-[rctwC]|--(import|require|loader|experimental-loader|conditions|env-file.*|disable-warning|test-(reporter.*|.*-pattern|concurrency|timeout|isolation|coverage-.*|global-setup)|` +
 		`config|root|rootDir|dir|env|environment|project|mode|pool|reporters?|maxWorkers|selectProjects|testPathPatterns?|testPathIgnorePatterns|testTimeout|exclude|outputFile|setupFiles.*))$`)
 	// replaced matches the options that Vise sets itself, or that would keep the runner from ending.
-	replaced = regexp.MustCompile(`^(--(test|test-reporter.*|experimental-test-coverage|test-coverage-.*|watch.*|ui|run|reporters?|outputFile|json|coverage|collectCoverage|passWithNoTests|inspect.*))(=|$)`)
-	imports  = regexp.MustCompile(`["'](node:test|vitest|@jest/globals)["']`)
-	delegate = regexp.MustCompile(`^(?:npm|pnpm|yarn) (?:run )?([\w:.-]+)$`)
+	replaced = text.NewPattern(`^(--(test|test-reporter.*|experimental-test-coverage|test-coverage-.*|watch.*|ui|run|reporters?|outputFile|json|coverage|collectCoverage|passWithNoTests|inspect.*))(=|$)`)
+	imports  = text.NewPattern(`["'](node:test|vitest|@jest/globals)["']`)
+	delegate = text.NewPattern(`^(?:npm|pnpm|yarn) (?:run )?([\w:.-]+)$`)
 )
 
 // runnerOf reads the test script. Without one, it goes by the workspace's, by what the tests import,
@@ -64,7 +65,7 @@ func (e *Ecosystem) runnerOf(scope project.Scope) (runner, error) {
 	}
 	kind := ""
 	for _, file := range scope.TestFiles() {
-		if found := imports.FindStringSubmatch(files.Text(file)); found != nil {
+		if found := imports().FindStringSubmatch(files.Text(file)); found != nil {
 			kind = map[string]string{"node:test": nodeTest, "vitest": vitest, "@jest/globals": jest}[found[1]]
 			break
 		}
@@ -87,7 +88,7 @@ func (e *Ecosystem) runnerOf(scope project.Scope) (runner, error) {
 func readScript(home manifest, script string, depth int) (runner, bool) {
 	commands, _ := splitScript(script)
 	for _, c := range commands {
-		if other := delegate.FindStringSubmatch(strings.Join(c.words, " ")); other != nil && depth < 3 {
+		if other := delegate().FindStringSubmatch(strings.Join(c.words, " ")); other != nil && depth < 3 {
 			if r, ok := readScript(home, home.Scripts[other[1]], depth+1); ok {
 				r.env = slices.Concat(c.env, r.env)
 				return r, true
@@ -119,11 +120,11 @@ func readScript(home manifest, script string, depth int) (runner, bool) {
 func (r *runner) take(words []string) {
 	for len(words) > 0 && !strings.ContainsAny(words[0][:min(1, len(words[0]))], "|;<>&") {
 		word, n := words[0], 1
-		if valued.MatchString(word) {
+		if valued().MatchString(word) {
 			n = min(2, len(words))
 		}
 		switch {
-		case replaced.MatchString(word) || r.kind == vitest && slices.Contains([]string{"run", "watch", "dev"}, word):
+		case replaced().MatchString(word) || r.kind == vitest && slices.Contains([]string{"run", "watch", "dev"}, word):
 		case !strings.HasPrefix(word, "-"):
 			r.targets = append(r.targets, word)
 		case r.kind == nodeTest:
@@ -141,7 +142,7 @@ func (e *Ecosystem) start(ctx context.Context, r runner, tests []string) ([]stri
 	switch {
 	case r.config.emits():
 		return append(slices.Clone(r.node), "--enable-source-maps"), e.compile(ctx, r.config, true)
-	case r.kind == nodeTest && slices.ContainsFunc(r.node, loads.MatchString):
+	case r.kind == nodeTest && slices.ContainsFunc(r.node, loads().MatchString):
 		return r.node, nil
 	case r.kind == nodeTest:
 		return slices.Concat(r.node, e.loaderFlags(ctx, r.home.dir, tests...)), nil
@@ -160,11 +161,11 @@ func (e *Ecosystem) start(ctx context.Context, r runner, tests []string) ([]stri
 	return append(words, r.flags...), nil
 }
 
-var loads = regexp.MustCompile(`tsx|ts-node|swc|-types$`)
+var loads = text.NewPattern(`tsx|ts-node|swc|-types$`)
 
 // runs gives the file that the runner is given for a source.
 func (r runner) runs(source string) string {
-	if r.config.emits() && typedName.MatchString(source) {
+	if r.config.emits() && typedName().MatchString(source) {
 		if emitted := r.config.emitted(source); emitted != "" {
 			return emitted
 		}

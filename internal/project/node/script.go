@@ -3,10 +3,11 @@ package node
 import (
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/google/shlex"
+
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // command is one of those that && joins in a script.
@@ -14,7 +15,7 @@ type command struct {
 	env, words []string
 }
 
-var assignment = regexp.MustCompile(`^\w+=`)
+var assignment = text.NewPattern(`^\w+=`)
 
 // splitScript takes a script apart, and reports whether it means the same without a shell.
 func splitScript(script string) (commands []command, plain bool) {
@@ -25,7 +26,7 @@ func splitScript(script string) (commands []command, plain bool) {
 		case word == "&&" && !first:
 			commands, next = append(commands, next), command{}
 		case word == "&&" || first && (word == "cross-env" || word == "npx"):
-		case first && assignment.MatchString(word):
+		case first && assignment().MatchString(word):
 			next.env = append(next.env, word)
 		default:
 			next.words = append(next.words, word)

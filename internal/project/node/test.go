@@ -16,6 +16,7 @@ import (
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/roots"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 //go:embed scripts/*.cjs
@@ -69,7 +70,7 @@ func (e *Ecosystem) Test(ctx context.Context, scope project.Scope, run *project.
 	return nil
 }
 
-var caseless = regexp.MustCompile(`^\(\?i\)(.*)`)
+var caseless = text.NewPattern(`^\(\?i\)(.*)`)
 
 // selections turns a request into runs. A runner takes one pattern for all its files, so files that are
 // wanted whole get another run than tests that are wanted by name.
@@ -87,7 +88,7 @@ func (e *Ecosystem) selections(scope project.Scope, r runner, run *project.TestR
 		if _, err := regexp.Compile(typed); err != nil {
 			return nil, fmt.Errorf("%.100q is not a regular expression: %w", typed, err)
 		}
-		patterns[i] = joints.Replace("(?:" + caseless.ReplaceAllString(typed, "(?i:$1)") + ")|" + regexp.QuoteMeta(typed))
+		patterns[i] = joints.Replace("(?:" + caseless().ReplaceAllString(typed, "(?i:$1)") + ")|" + regexp.QuoteMeta(typed))
 	}
 	base := selection{files: inFiles[0], keep: patterns[0], skip: patterns[1]}
 	if inFiles[1] != nil && base.skip == "" {
@@ -178,12 +179,12 @@ func (t *tester) options(scripts, coverage string) (words []string) {
 	add(t.run.Category != "", "--tags-filter="+t.run.Category)
 	for _, nested := range t.scope.Nested {
 		rel, _ := roots.Rel(t.home.dir, nested)
-		add(true, "--exclude="+globMarks.ReplaceAllString(filepath.ToSlash(rel), `[$0]`)+"/**")
+		add(true, "--exclude="+globMarks().ReplaceAllString(filepath.ToSlash(rel), `[$0]`)+"/**")
 	}
 	return words
 }
 
-var globMarks = regexp.MustCompile(`[*?\[\]{}()]`)
+var globMarks = text.NewPattern(`[*?\[\]{}()]`)
 
 // targets gives the runner's last words, which say what files to run.
 func (t *tester) targets() (words []string) {
@@ -213,7 +214,7 @@ func (t *tester) targets() (words []string) {
 	}
 	for _, file := range list {
 		if file = filepath.ToSlash(t.runs(file)); t.kind == nodeTest { // which takes each for a glob
-			file = globMarks.ReplaceAllString(file, `[$0]`)
+			file = globMarks().ReplaceAllString(file, `[$0]`)
 		}
 		words = append(words, file)
 	}

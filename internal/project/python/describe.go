@@ -51,7 +51,7 @@ func readManifest(dir string) (m manifest, err error) {
 func (e *Ecosystem) Markers() []string { return []string{manifestFile} }
 
 // requirement finds the name and the rest in "requests[socks] >= 2; python_version < '4'  # why".
-var requirement = regexp.MustCompile(`^\s*([A-Za-z0-9][\w.-]*)\s*(\[[^\]]*\])?\s*([<>=!~@(][^;#\\]*)?([;#\\].*)?\s*$`)
+var requirement = text.NewPattern(`^\s*([A-Za-z0-9][\w.-]*)\s*(\[[^\]]*\])?\s*([<>=!~@(][^;#\\]*)?([;#\\].*)?\s*$`)
 
 // normal spells a package's name as an index does.
 func normal(name string) string {
@@ -62,7 +62,7 @@ func normal(name string) string {
 func packages(dir string, m manifest) (all []project.Package) {
 	add := func(group string, lines ...string) {
 		for _, line := range lines {
-			if found := requirement.FindStringSubmatch(line); found != nil {
+			if found := requirement().FindStringSubmatch(line); found != nil {
 				all = append(all, project.Package{Name: found[1], Version: strings.TrimSpace(found[3]), Group: group})
 			}
 		}
@@ -187,7 +187,7 @@ func (e *Ecosystem) Describe(ctx context.Context, scope project.Scope) ([]projec
 	return []project.Project{p}, err
 }
 
-var testLine = regexp.MustCompile(`^(\s*)(?:@pytest\.mark\.(\w+)|class\s+(\w+)|(?:async\s+)?def\s+(\w+))`)
+var testLine = text.NewPattern(`^(\s*)(?:@pytest\.mark\.(\w+)|class\s+(\w+)|(?:async\s+)?def\s+(\w+))`)
 
 // ListTests finds the test functions, and those of classes at the top of their files.
 func (e *Ecosystem) ListTests(_ context.Context, scope project.Scope) (tests []project.Test, partial string, _ error) {
@@ -195,7 +195,7 @@ func (e *Ecosystem) ListTests(_ context.Context, scope project.Scope) (tests []p
 		var class string
 		var marks, ofClass []string
 		for i, line := range strings.Split(files.Text(path), "\n") {
-			m := testLine.FindStringSubmatch(line)
+			m := testLine().FindStringSubmatch(line)
 			if m == nil {
 				continue
 			} else if m[1] == "" {

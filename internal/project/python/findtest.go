@@ -12,9 +12,10 @@ import (
 	"github.com/vise-ide/vise/internal/problems"
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
-var testDef = regexp.MustCompile(`(?m)^\s*(?:async +)?def +(test\w*)`)
+var testDef = text.NewPattern(`(?m)^\s*(?:async +)?def +(test\w*)`)
 
 // Tests finds a test by its node id or by the end of one. Only pytest knows which tests a file has,
 // inherited ones included, so it collects the files that mention the name.
@@ -36,7 +37,7 @@ func (e *Ecosystem) Tests(ctx context.Context, scopes []project.Scope, r project
 		suspects := suspects(scope, file, name)
 		if len(suspects) == 0 {
 			for _, path := range scope.TestFiles() {
-				for _, m := range testDef.FindAllStringSubmatch(files.Text(path), -1) {
+				for _, m := range testDef().FindAllStringSubmatch(files.Text(path), -1) {
 					others = append(others, m[1])
 				}
 			}
@@ -71,7 +72,7 @@ func splitName(scopes []project.Scope, test string) (file, name string) {
 		return strings.ReplaceAll(first, `\`, "/"), rest
 	}
 	parts := strings.Split(test, ".")
-	for n := len(parts) - 1; n > 0 && moduleName.MatchString(test); n-- {
+	for n := len(parts) - 1; n > 0 && moduleName().MatchString(test); n-- {
 		file = strings.Join(parts[:n], "/") + ".py"
 		if slices.ContainsFunc(scopes, func(scope project.Scope) bool { return len(suspects(scope, file, "")) > 0 }) {
 			return file, strings.Join(parts[n:], "::")

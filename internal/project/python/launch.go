@@ -5,20 +5,20 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 var (
-	mainGuard      = regexp.MustCompile(`(?m)^if +\(?(__name__ *== *["']__main__["']|["']__main__["'] *== *__name__)`)
-	shebang        = regexp.MustCompile(`^#!.*python`)
-	relativeImport = regexp.MustCompile(`(?m)^\s*from +\.`)
-	moduleName     = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*)*$`)
+	mainGuard      = text.NewPattern(`(?m)^if +\(?(__name__ *== *["']__main__["']|["']__main__["'] *== *__name__)`)
+	shebang        = text.NewPattern(`^#!.*python`)
+	relativeImport = text.NewPattern(`(?m)^\s*from +\.`)
+	moduleName     = text.NewPattern(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*)*$`)
 )
 
 // Programs takes a script, a folder with __main__.py or a module. With no name, it finds the
@@ -32,10 +32,10 @@ func (e *Ecosystem) Programs(ctx context.Context, scopes []project.Scope, r proj
 		if !project.IsFile(file) {
 			file = filepath.Join(file, "__main__.py")
 		}
-		if project.IsFile(file) && (filepath.Ext(file) == ".py" || shebang.MatchString(files.Text(file))) {
+		if project.IsFile(file) && (filepath.Ext(file) == ".py" || shebang().MatchString(files.Text(file))) {
 			return []project.Candidate{e.script(e.ScopeOfFile(ctx, e, file).Root, file)}, nil
 		}
-	case moduleName.MatchString(r.Program):
+	case moduleName().MatchString(r.Program):
 		return e.modules(ctx, scopes, r.Program), nil
 	}
 	return nil, nil
@@ -49,7 +49,7 @@ func (e *Ecosystem) mains(scopes []project.Scope, near string) []project.Candida
 		for _, file := range scope.Sources {
 			switch name := filepath.Base(file); {
 			case e.IsTest(file) || filepath.Ext(name) != ".py" || name == "setup.py" || name == "conftest.py":
-			case name == "__main__.py" || mainGuard.MatchString(files.Text(file)):
+			case name == "__main__.py" || mainGuard().MatchString(files.Text(file)):
 				guarded = append(guarded, e.script(scope.Root, file))
 			case !isPackage(filepath.Dir(file)) && (file == near || len(scope.Sources) == 1):
 				plain = append(plain, e.script(scope.Root, file))
@@ -67,8 +67,8 @@ func (e *Ecosystem) script(root, file string) project.Candidate {
 	prepare := func(ctx context.Context, cwd string) (project.Launch, error) {
 		launch, err := e.launch(ctx, filepath.Dir(file), cmp.Or(cwd, root))
 		base, module := importName(file)
-		if isPackage(filepath.Dir(file)) && moduleName.MatchString(module) &&
-			(filepath.Base(file) == "__main__.py" || relativeImport.MatchString(files.Text(file))) {
+		if isPackage(filepath.Dir(file)) && moduleName().MatchString(module) &&
+			(filepath.Base(file) == "__main__.py" || relativeImport().MatchString(files.Text(file))) {
 			return asModule(launch, base, module), err
 		}
 		launch.Program = file

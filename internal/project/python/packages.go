@@ -72,7 +72,7 @@ func (e *Ecosystem) ChangePackage(ctx context.Context, scope project.Scope, r pr
 	switch {
 	case err != nil:
 		return err
-	case r.Name != "" && !requirement.MatchString(wanted(r)):
+	case r.Name != "" && !requirement().MatchString(wanted(r)):
 		return fmt.Errorf("%.100q is no name and version of a Python package", wanted(r))
 	case m.Tool.Poetry != nil:
 		return fmt.Errorf("Poetry manages %s, and packages drives only uv and pip. Start poetry with run", e.Title(scope))
@@ -124,7 +124,7 @@ func (e *Ecosystem) pip(ctx context.Context, root string, r project.PackageReque
 // isFor gives a test of whether a requirement is for the same package as another.
 func isFor(other string) func(line string) bool {
 	name := func(line string) string {
-		if m := requirement.FindStringSubmatch(line); m != nil {
+		if m := requirement().FindStringSubmatch(line); m != nil {
 			return normal(m[1])
 		}
 		return ""
@@ -139,10 +139,10 @@ func (e *Ecosystem) WritePackage(ctx context.Context, scope project.Scope, r pro
 	if e.usesUV(scope.Root) || r.Name == "" {
 		return plan, nil
 	}
-	same, installed := isFor(r.Name), installedIn(e.environmentOf(ctx, scope.Root))[normal(requirement.FindStringSubmatch(r.Name)[1])]
+	same, installed := isFor(r.Name), installedIn(e.environmentOf(ctx, scope.Root))[normal(requirement().FindStringSubmatch(r.Name)[1])]
 	// A list of pins gets a pin. The extras, markers and comment of a line stay.
 	updated := func(old, operator string) string {
-		parts := requirement.FindStringSubmatchIndex(old)
+		parts := requirement().FindStringSubmatchIndex(old)
 		if strings.Contains(old, "==") {
 			operator = "=="
 		}

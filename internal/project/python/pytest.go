@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -144,15 +143,15 @@ func isInstalledCode(workspace, path string) bool {
 }
 
 var (
-	tracebackLine = regexp.MustCompile(`(?m)^(?:E +File "(.+)", line (\d+)|(\S.*\.py):(\d+): in .*)\r?$`)
-	errorLine     = regexp.MustCompile(`(?m)^E {3}(\w.*?)\r?$`)
+	tracebackLine = text.NewPattern(`(?m)^(?:E +File "(.+)", line (\d+)|(\S.*\.py):(\d+): in .*)\r?$`)
+	errorLine     = text.NewPattern(`(?m)^E {3}(\w.*?)\r?$`)
 )
 
 // problem describes a file that pytest could not collect. The plugin does not see an exception from
 // the first conftest.py or from another process, so those are read from what pytest prints.
 func (e *Ecosystem) problem(ctx context.Context, reader *files.Reader, root string, ev event) problems.Problem {
-	if raised := errorLine.FindAllStringSubmatch(ev.Message, -1); ev.Frames == nil && raised != nil {
-		for _, m := range tracebackLine.FindAllStringSubmatch(ev.Message, -1) {
+	if raised := errorLine().FindAllStringSubmatch(ev.Message, -1); ev.Frames == nil && raised != nil {
+		for _, m := range tracebackLine().FindAllStringSubmatch(ev.Message, -1) {
 			line, _ := strconv.Atoi(m[2] + m[4])
 			path := m[1] + m[3]
 			if !filepath.IsAbs(path) {

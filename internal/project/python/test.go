@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -216,20 +215,20 @@ func (t *tester) failure(ctx context.Context, c project.Case, message string, fr
 
 var (
 	// Python's fault handler, which pytest turns on, prints these and then the stacks, innermost first.
-	faultLine = regexp.MustCompile(`(?m)(Fatal Python error: .*|Timeout \(\d.*\)!|\+{5,} Timeout \+{5,})\r?$`)
-	stackLine = regexp.MustCompile(`(?m)^  File "(.+)", line (\d+),? in `)
+	faultLine = text.NewPattern(`(?m)(Fatal Python error: .*|Timeout \(\d.*\)!|\+{5,} Timeout \+{5,})\r?$`)
+	stackLine = text.NewPattern(`(?m)^  File "(.+)", line (\d+),? in `)
 )
 
 // died records a test that was running when pytest's process ended.
 func (t *tester) died(ctx context.Context, c project.Case, exit proc.Exit, output string) {
 	message, outcome := fmt.Sprintf("The test process %s.", exit), project.Crashed
 	var frames []frame
-	if at := faultLine.FindStringIndex(output); at != nil {
+	if at := faultLine().FindStringIndex(output); at != nil {
 		reason := strings.Trim(output[at[0]:at[1]], "+ \r")
 		if message = reason + "\n" + message; strings.HasPrefix(reason, "Timeout") {
 			message, outcome = reason, project.TimedOut
 		}
-		for _, m := range slices.Backward(stackLine.FindAllStringSubmatch(output[at[1]:], -1)) {
+		for _, m := range slices.Backward(stackLine().FindAllStringSubmatch(output[at[1]:], -1)) {
 			line, _ := strconv.Atoi(m[2])
 			frames = append(frames, frame{m[1], line})
 		}

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,7 +80,7 @@ func (e *Ecosystem) run(ctx context.Context, spec proc.Spec, plain func(string))
 	o.exit, err = proc.Run(ctx, spec)
 	lines.Flush()
 	o.output, _, _ = log.Since(start)
-	if m := manifestError.FindStringSubmatch(o.output); m != nil && o.exit.Code != 0 && o.Failed() == nil {
+	if m := manifestError().FindStringSubmatch(o.output); m != nil && o.exit.Code != 0 && o.Failed() == nil {
 		line, _ := strconv.Atoi(m[3])
 		col, _ := strconv.Atoi(m[4])
 		place := reader.Place(ctx, project.From(spec.Dir, m[2]), text.Pos{Line: line, Col: col})
@@ -91,15 +90,15 @@ func (e *Ecosystem) run(ctx context.Context, spec proc.Spec, plain func(string))
 }
 
 var (
-	manifestError = regexp.MustCompile(`(?m)^error: (.*)\n\s*--> (.*Cargo\.toml):(\d+):(\d+)`)
-	summary       = regexp.MustCompile(`^(aborting due to|\d+ warnings? emitted)`)
+	manifestError = text.NewPattern(`(?m)^error: (.*)\n\s*--> (.*Cargo\.toml):(\d+):(\d+)`)
+	summary       = text.NewPattern(`^(aborting due to|\d+ warnings? emitted)`)
 )
 
 // take adds a compiler's message to a report. One inside a library's macro is placed at the user's call of it.
 func (e *Ecosystem) take(ctx context.Context, reader *files.Reader, root string, d diagnostic, report *project.BuildReport) {
 	severity := map[string]problems.Severity{"error": problems.Error, "warning": problems.Warning}[d.Level]
 	at := slices.IndexFunc(d.Spans, func(s span) bool { return s.Primary })
-	if at < 0 && severity == problems.Error && !summary.MatchString(d.Message) {
+	if at < 0 && severity == problems.Error && !summary().MatchString(d.Message) {
 		report.Errors = append(report.Errors, project.Ending(d.Rendered))
 	}
 	if at < 0 || severity == "" {

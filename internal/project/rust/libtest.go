@@ -1,10 +1,10 @@
 package rust
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // A suite is the run of one test executable, or of a package's doc tests, as its text tells. The
@@ -24,11 +24,11 @@ type suite struct {
 type result struct{ name, verdict string }
 
 var (
-	running  = regexp.MustCompile(`^\s+(?:Running .*\((?:.*[/\\])?(.*)\)|Doc-tests (\S+))$`)
-	testLine = regexp.MustCompile(`^test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. ?(ok$|FAILED$|ignored)?(.*)`)
-	listed   = regexp.MustCompile(`^(.+): test$`)
-	heading  = regexp.MustCompile(`^---- (.+?) stdout ----$`)
-	deathOf  = regexp.MustCompile(`^\s+process didn't exit successfully: .* \((.*)\)$`)
+	running  = text.NewPattern(`^\s+(?:Running .*\((?:.*[/\\])?(.*)\)|Doc-tests (\S+))$`)
+	testLine = text.NewPattern(`^test (.+?)(?: - (?:should panic|compile fail|compile))? \.\.\. ?(ok$|FAILED$|ignored)?(.*)`)
+	listed   = text.NewPattern(`^(.+): test$`)
+	heading  = text.NewPattern(`^---- (.+?) stdout ----$`)
+	deathOf  = text.NewPattern(`^\s+process didn't exit successfully: .* \((.*)\)$`)
 )
 
 // libtest reads the output of cargo test.
@@ -38,7 +38,7 @@ type libtest struct {
 }
 
 func (l *libtest) line(line string) {
-	if m := running.FindStringSubmatch(line); m != nil {
+	if m := running().FindStringSubmatch(line); m != nil {
 		l.suites, l.open = append(l.suites, &suite{executable: m[1], docsOf: m[2], details: map[string]*strings.Builder{}}), nil
 		return
 	}
@@ -46,7 +46,7 @@ func (l *libtest) line(line string) {
 		return
 	}
 	s := l.suites[len(l.suites)-1]
-	switch m := heading.FindStringSubmatch(line); {
+	switch m := heading().FindStringSubmatch(line); {
 	case m != nil:
 		l.open = new(strings.Builder)
 		s.details[m[1]] = l.open
@@ -65,15 +65,15 @@ func (l *libtest) line(line string) {
 }
 
 func (s *suite) line(line string) {
-	if m := testLine.FindStringSubmatch(line); m != nil && m[2] != "" {
+	if m := testLine().FindStringSubmatch(line); m != nil && m[2] != "" {
 		s.results = append(s.results, result{m[1], m[2]})
 	} else if m != nil {
 		s.started, s.loose = m[1], m[3]+"\n"
 	} else if s.started != "" && (line == "ok" || line == "FAILED") { // its own output came between
 		s.results, s.started = append(s.results, result{s.started, line}), ""
-	} else if m := listed.FindStringSubmatch(line); m != nil && !s.began {
+	} else if m := listed().FindStringSubmatch(line); m != nil && !s.began {
 		s.results = append(s.results, result{name: m[1]})
-	} else if m := deathOf.FindStringSubmatch(line); m != nil {
+	} else if m := deathOf().FindStringSubmatch(line); m != nil {
 		s.death = m[1]
 	} else if strings.HasPrefix(line, "running ") && !s.began {
 		s.began, s.ended = true, false

@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 var (
-	searched = regexp.MustCompile(`(?m)^([\w-]+) = "(.*?)"\s*(?:# (.*))?`)
-	informed = regexp.MustCompile(`(?ms)\A([\w-]+)[^\n]*\n(.*?)^version: (\S+)`)
+	searched = text.NewPattern(`(?m)^([\w-]+) = "(.*?)"\s*(?:# (.*))?`)
+	informed = text.NewPattern(`(?ms)\A([\w-]+)[^\n]*\n(.*?)^version: (\S+)`)
 )
 
 // SearchPackages asks the registry. One that cannot search still knows a crate by its whole name.
@@ -27,12 +27,12 @@ func (e *Ecosystem) SearchPackages(ctx context.Context, scope project.Scope, que
 		return proc.Output(ctx, spec)
 	}
 	out, err := ask("search")
-	for _, m := range searched.FindAllStringSubmatch(out, -1) {
+	for _, m := range searched().FindAllStringSubmatch(out, -1) {
 		found = append(found, project.Package{Name: m[1], Version: m[2], Description: m[3]})
 	}
 	if err != nil {
 		out, _ = ask("info")
-		if m := informed.FindStringSubmatch(out); m != nil {
+		if m := informed().FindStringSubmatch(out); m != nil {
 			return []project.Package{{Name: m[1], Version: m[3], Description: strings.TrimSpace(m[2])}}, nil
 		}
 	}

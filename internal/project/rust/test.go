@@ -13,6 +13,7 @@ import (
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/problems"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // tester is one run of a scope's tests.
@@ -174,9 +175,9 @@ func (t *tester) alone(ctx context.Context, s *suite, p pass) (*suite, error) {
 }
 
 var (
-	panicked  = regexp.MustCompile(`(?m)^thread '.*?'(?: \(\d+\))? panicked at (.*:\d+:\d+):\n`)
-	afterward = regexp.MustCompile(`(?m)^(stack backtrace:|note: run with|note: Some details|error: test failed)`)
-	docPlace  = regexp.MustCompile(`^(.*\.rs) - .*\(line (\d+)\)$`)
+	panicked  = text.NewPattern(`(?m)^thread '.*?'(?: \(\d+\))? panicked at (.*:\d+:\d+):\n`)
+	afterward = text.NewPattern(`(?m)^(stack backtrace:|note: run with|note: Some details|error: test failed)`)
+	docPlace  = text.NewPattern(`^(.*\.rs) - .*\(line (\d+)\)$`)
 )
 
 // record takes a suite's results, and reports whether any is bad.
@@ -189,7 +190,7 @@ func (t *tester) record(ctx context.Context, s *suite, path string, stopped bool
 		case !t.wanted(r.name):
 		case r.verdict == "FAILED":
 			f := project.Failure{Test: r.name, Outcome: project.Failed, Message: "It failed, and its process ended before it said how."}
-			f.Locate(t.Stack(ctx, reader, t.scope.Root, docPlace.ReplaceAllString(r.name, "$1:$2")))
+			f.Locate(t.Stack(ctx, reader, t.scope.Root, docPlace().ReplaceAllString(r.name, "$1:$2")))
 			if printed := s.details[r.name]; printed != nil {
 				t.describe(ctx, reader, &f, printed.String())
 			}
@@ -207,7 +208,7 @@ func (t *tester) record(ctx context.Context, s *suite, path string, stopped bool
 		return failed
 	}
 	f := project.Failure{Test: cmp.Or(s.started, t.Shown(path)), Outcome: project.Crashed, Message: "The test process ended (" + cmp.Or(s.death, "exit status: 0") + ")."}
-	f.Output = project.LastOutput(afterward.Split(s.loose, 2)[0])
+	f.Output = project.LastOutput(afterward().Split(s.loose, 2)[0])
 	for _, test := range t.declared(t.scope, t.crates) {
 		if test.Name == s.started && test.target.Path == path {
 			f.Place = reader.Place(ctx, test.Path, test.Pos)
@@ -218,15 +219,15 @@ func (t *tester) record(ctx context.Context, s *suite, path string, stopped bool
 }
 
 func (t *tester) describe(ctx context.Context, reader *files.Reader, f *project.Failure, printed string) {
-	at := panicked.FindAllStringSubmatchIndex(printed, -1)
+	at := panicked().FindAllStringSubmatchIndex(printed, -1)
 	if at == nil { // it returned an error, did not panic as it should, or is a doc test that does not compile
-		f.Message = project.Ending(afterward.Split(printed, 2)[0])
+		f.Message = project.Ending(afterward().Split(printed, 2)[0])
 		f.Locate(t.Stack(ctx, reader, t.scope.Root, strings.Join(regexp.MustCompile(`(?m)(?:--> |as expected at )\S+$`).FindAllString(printed, 1), "")))
 		return
 	}
 	m := at[len(at)-1]
-	parts := afterward.Split(printed[m[1]:], 2)
-	if f.Message = strings.TrimSpace(parts[0]); docPlace.MatchString(f.Test) {
+	parts := afterward().Split(printed[m[1]:], 2)
+	if f.Message = strings.TrimSpace(parts[0]); docPlace().MatchString(f.Test) {
 		return // its own places are in code that rustdoc made
 	}
 	f.Output = project.LastOutput(printed[:m[0]])
@@ -249,11 +250,11 @@ func withoutClosures(trace string) (places []string) {
 }
 
 var marks = project.Marks{
-	Block:     regexp.MustCompile(`\bmod\s+(\w+)`),
-	Test:      regexp.MustCompile(`#\[(\w+::)*(test|rstest|test_case)\b`),
-	Category:  regexp.MustCompile(`#\[(ignore)\b`),
-	Function:  regexp.MustCompile(`\bfn\s+(\w+)`),
-	Attribute: regexp.MustCompile(`#\[.*?\]`),
+	Block:     text.NewPattern(`\bmod\s+(\w+)`),
+	Test:      text.NewPattern(`#\[(\w+::)*(test|rstest|test_case)\b`),
+	Category:  text.NewPattern(`#\[(ignore)\b`),
+	Function:  text.NewPattern(`\bfn\s+(\w+)`),
+	Attribute: text.NewPattern(`#\[.*?\]`),
 	Dot:       "::", Nested: "::",
 }
 

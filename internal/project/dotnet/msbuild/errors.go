@@ -1,10 +1,10 @@
 package msbuild
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // Message is an error or a warning in MSBuild's canonical format.
@@ -17,10 +17,8 @@ type Message struct {
 	Project   string // the file that was being built, or ""
 }
 
-var canonical = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\s*(?:\d+>)?(.*?)(?:\((\d+)(?:-\d+)?(?:,(\d+)[-,\d]*)?\))? ?: (?:[^:]*? )?(error|warning) ?([A-Za-z_]+[\w-]*)?: ?(.*?)` +
-		`(?: \[((?:[A-Za-z]:)?[\\/].*?\.(?i:\w*proj|sln[xf]?))(?:::.*)?\])?\s*$`)
-})
+var canonical = text.NewPattern(`^\s*(?:\d+>)?(.*?)(?:\((\d+)(?:-\d+)?(?:,(\d+)[-,\d]*)?\))? ?: (?:[^:]*? )?(error|warning) ?([A-Za-z_]+[\w-]*)?: ?(.*?)` +
+	`(?: \[((?:[A-Za-z]:)?[\\/].*?\.(?i:\w*proj|sln[xf]?))(?:::.*)?\])?\s*$`)
 
 // ParseMessage reads one line of MSBuild's console output.
 func ParseMessage(line string) (Message, bool) {

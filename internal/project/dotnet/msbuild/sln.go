@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/vise-ide/vise/internal/text"
 )
@@ -21,9 +19,7 @@ var projectTypes = map[string]string{
 	".fsproj": "{F2A71F9B-5D33-465A-A702-920D77279786}", ".vcxproj": "{8BC9CEB8-8B4A-11D0-8D11-00A0C91BC942}",
 }
 
-var slnProject = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^Project\s*\(\s*"(.*?)"\s*\)\s*=\s*"(.*?)"\s*,\s*"(.*?)"\s*,\s*"(.*?)"`)
-})
+var slnProject = text.NewPattern(`(?i)^Project\s*\(\s*"(.*?)"\s*\)\s*=\s*"(.*?)"\s*,\s*"(.*?)"\s*,\s*"(.*?)"`)
 
 // slnLine is a line of a .sln file, with the block that it is in.
 type slnLine struct {
