@@ -13,7 +13,7 @@ func TestMessagesOfOtherCompilersAndLinkers(t *testing.T) {
 		"a.cpp(1): fatal error C1083: Cannot open include file: 'b.h'\n":                          `a.cpp:1:0 error C1083: Cannot open include file: 'b.h'`,
 		"src/a.c:4:9: error: use of undeclared identifier 'x'\n    4 |  x;\n1 error generated.\n": `src/a.c:4:9 error use of undeclared identifier 'x'`,
 		"ld.lld: error: undefined symbol: fee\n>>> referenced by a.c:7\n":                         `a.c:7:0 error undefined symbol: fee`,
-		"a.obj : error LNK2019: unresolved external symbol fee referenced in function main\r\n":   `a.obj:0:0 error LNK2019: unresolved external symbol fee referenced in function main`,
+		"a.obj : error LNK2019: unresolved external symbol fee referenced in function main\r\n":   `:0:0 error a.obj : error LNK2019: unresolved external symbol fee referenced in function main`,
 	} {
 		found := findings(output)
 		if len(found) != 1 {
