@@ -148,7 +148,11 @@ func (c *check) first(ctx context.Context, t *turn, paths []string) (_ []lsp.Dia
 		return t.parsed[path].problems, true, err
 	}
 	if t.row.KnowsFiles() && t.row.Diagnostics == backend.Pulled {
-		if found, known, err := t.client.Pull(ctx, path, docs); err != nil || known || !c.insist {
+		found, known, err := t.client.Pull(ctx, path, docs)
+		if err == nil && !known && t.created[path] {
+			return nil, false, t.retire() // only a new server can tell an excluded file from one not yet listed
+		}
+		if err != nil || known || !c.insist {
 			return found, known, err
 		}
 	}

@@ -34,6 +34,7 @@ type server struct {
 	turn     chan struct{}
 	kept     []*files.File    // open between turns, oldest first; guarded by turn
 	unloaded map[string]bool  // changed files whose package it may not have loaded; guarded by turn
+	created  map[string]bool  // files that have come since it started; guarded by turn
 	misled   []string         // files that it was shown with a text that is not on disk; guarded by turn
 	parsed   map[string]parse // for backend.KnowsParsed; guarded by turn
 	// For backend.OfBuild, guarded by turn: the end of the build that runs, whether a file has changed
@@ -61,6 +62,7 @@ func (srv *server) start(spec proc.Spec, values backend.Values) error {
 		return err
 	}
 	srv.process, srv.started, srv.turn, srv.notices = process, make(chan struct{}), make(chan struct{}, 1), newNotices(srv.row)
+	srv.created = map[string]bool{}
 	srv.client = lsp.Connect(process.Stdout, process.Stdin, lsp.Options{
 		Root: srv.key.dir, Init: values.In(srv.row.Init), Settings: values.In(srv.row.Settings), CountsBOM: srv.row.CountsBOM,
 		OnNotice: srv.notices.hear,

@@ -42,9 +42,7 @@ func (t *turn) catchUp(ctx context.Context, s *Service) error {
 	}
 	if t.row.Restarts && (t.librariesChanged() || slices.ContainsFunc(changes, t.wouldMiss)) || len(changes) > limits.CheckedFiles ||
 		len(others) > 0 && knownRules[t.key.lang.BuildRules].affected(ctx, s, t.key.project, others) {
-		t.outdated.Store(true)
-		t.process.Stop() // the changes have been taken, so nobody else may use it
-		return errOutdated
+		return t.retire() // the changes have been taken, so nobody else may use it
 	}
 	for _, path := range t.misled {
 		c := files.Change{Path: path, Kind: files.Changed}
@@ -64,6 +62,12 @@ func (t *turn) catchUp(ctx context.Context, s *Service) error {
 	}
 	for _, c := range changes {
 		t.outdate(c.Path)
+		switch c.Kind {
+		case files.Created:
+			t.created[c.Path] = true
+		case files.Deleted:
+			delete(t.created, c.Path)
+		}
 		if c.Kind == files.Deleted || !t.key.lang.IsSource(c.Path) {
 			continue
 		}
@@ -82,6 +86,13 @@ func (t *turn) catchUp(ctx context.Context, s *Service) error {
 		}
 	}
 	return t.load(ctx, s)
+}
+
+// retire stops the server, so that the question is put to a new one.
+func (t *turn) retire() error {
+	t.outdated.Store(true)
+	t.process.Stop()
+	return errOutdated
 }
 
 // resend gives a changed file to a server that Opens.
@@ -133,10 +144,10 @@ func (t *turn) wouldMiss(c files.Change) bool {
 }
 
 // lists reports whether the server is sure to search a file of its project that is not open. pyright
-// leaves hidden folders out by default.
+// leaves hidden folders out by default, and a file that has gone and come back until it next lists them.
 func (t *turn) lists(path string) bool {
 	hidden := strings.Contains(strings.TrimPrefix(path, t.key.dir), string(filepath.Separator)+".")
-	return !t.row.Opens() || t.row.KnowsFiles() && !t.narrowed && !hidden
+	return !t.row.Opens() || t.row.KnowsFiles() && !t.narrowed && !hidden && !t.created[path]
 }
 
 // open opens a file for the rest of the turn.
