@@ -3,8 +3,6 @@ package bench
 import (
 	"testing"
 
-	"github.com/tiktoken-go/tokenizer/codec"
-
 	"github.com/vise-ide/vise/examples"
 	"github.com/vise-ide/vise/internal/visetest"
 )
@@ -58,11 +56,7 @@ func BenchmarkTrace(b *testing.B) {
 					`(?s)combo=1.*total=5.*combo=2.*total=11.*combo=2 total=11.*combo=3.*total=23.*combo=4.*total=31.*combo=4 total=31.*combo=5.*total=61`)
 			})
 		}
-		tokens, err := codec.NewO200kBase().Count(answer)
-		if err != nil {
-			b.Fatal(err)
-		}
 		times.report(b)
-		b.ReportMetric(float64(tokens), "tokens")
+		b.ReportMetric(float64(visetest.Tokens(b, answer)), "tokens")
 	})
 }

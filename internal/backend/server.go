@@ -13,8 +13,8 @@ import (
 //
 // Args, Env, Init and Settings may name Values: {toolchain} is the path of the compiler or interpreter,
 // {root} the project's folder, and {scratch} a folder that the server may write in, of which
-// "sources" can be read. Where the project
-// has no root file, {loose} is each of its source files that no other declares, and {loose_uri} the first.
+// "sources" can be read. Where the project has no root file, {loose} is each of its source files
+// that no other declares, and {loose_uri} the first.
 type Server struct {
 	Name    string   `toml:"-"`
 	Command []string `toml:"command"` // in place of Program and Args

@@ -105,7 +105,5 @@ func (s *Service) topFiles(ctx context.Context, p project) []string {
 			declared[m[1]] = true
 		}
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return declared[stem(path)] })
+	return slices.DeleteFunc(paths, func(path string) bool { return declared[files.Stem(path)] })
 }
-
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

@@ -124,7 +124,7 @@ func (b *Baseline) importers(ctx context.Context, l *backend.Language, changed [
 			continue
 		}
 		var next []string
-		module := stem(path)
+		module := files.Stem(path)
 		if module == l.PackageFile || !l.IsSource(path) {
 			module, next = filepath.Base(dir), files.Below(sources, dir)
 		}

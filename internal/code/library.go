@@ -93,7 +93,7 @@ func (s *Service) libraryOf(ctx context.Context, use Spot, word string) []string
 		var holders []string
 		for _, entry := range entries {
 			path := filepath.Join(filepath.Dir(f.Abs), entry.Name())
-			if q.lang.IsSource(path) && !strings.HasSuffix(stem(path), "_test") && text.IndexWord(files.Text(path), word) >= 0 {
+			if q.lang.IsSource(path) && !strings.HasSuffix(files.Stem(path), "_test") && text.IndexWord(files.Text(path), word) >= 0 {
 				holders = append(holders, path)
 			}
 		}
@@ -112,7 +112,7 @@ func (t *turn) unpack(ctx context.Context, found []lsp.Location) {
 			continue
 		}
 		address, _, _ := strings.Cut(at.Path, "?")
-		path := filepath.Join(t.scratch, sourcesDir, home.Key(at.Path), stem(address)+filepath.Ext(t.key.lang.Sources[0]))
+		path := filepath.Join(t.scratch, sourcesDir, home.Key(at.Path), files.Stem(address)+filepath.Ext(t.key.lang.Sources[0]))
 		if modified(path).IsZero() {
 			content, err := t.client.Contents(ctx, t.row.Contents, at.Path)
 			if err != nil || content == "" || os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(content), 0o600) != nil {

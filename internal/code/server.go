@@ -62,7 +62,6 @@ func (srv *server) start(spec proc.Spec, values backend.Values) error {
 		return err
 	}
 	srv.process, srv.started, srv.turn, srv.notices = process, make(chan struct{}), make(chan struct{}, 1), newNotices(srv.row)
-	srv.created = map[string]bool{}
 	srv.client = lsp.Connect(process.Stdout, process.Stdin, lsp.Options{
 		Root: srv.key.dir, Init: values.In(srv.row.Init), Settings: values.In(srv.row.Settings), CountsBOM: srv.row.CountsBOM,
 		OnNotice: srv.notices.hear,

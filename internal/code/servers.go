@@ -88,7 +88,7 @@ func (s *Service) acquire(ctx context.Context, p project) (*server, error) {
 	}
 
 	// Subscribe before the server reads anything, so that no change falls in between.
-	fresh := &server{key: key, row: row, libraries: map[string]time.Time{}, unloaded: map[string]bool{}, parsed: map[string]parse{}}
+	fresh := &server{key: key, row: row, libraries: map[string]time.Time{}, unloaded: map[string]bool{}, created: map[string]bool{}, parsed: map[string]parse{}}
 	if fresh.loose = !hasRootAbove(p.lang, p.dir); !fresh.loose && key.found == "" {
 		fresh.lacks = row.Lacking
 	}

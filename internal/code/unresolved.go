@@ -63,7 +63,7 @@ func (q *query) otherUses(ctx context.Context, p project, found []lsp.Location) 
 	if sym == nil {
 		return nil, err // a local, all of whose uses the server sees
 	}
-	module := stem(file.Abs)
+	module := files.Stem(file.Abs)
 	couldBe := func(before, after string) bool {
 		owner, dotted := strings.CutSuffix(before, ".")
 		switch {

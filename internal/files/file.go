@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/roots"
@@ -115,3 +116,6 @@ func (r *Reader) Place(ctx context.Context, name string, p text.Pos) text.Place 
 	}
 	return text.Place{Path: r.roots.Path(filepath.Clean(name)).Shown, Pos: p}
 }
+
+// Stem gives a file's name without its folder and its extension.
+func Stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

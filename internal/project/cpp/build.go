@@ -170,7 +170,7 @@ func (b *builder) run(ctx context.Context, spec proc.Spec, dirs ...string) error
 		return nil
 	}
 	if len(b.failures())+len(b.report.Errors) == known {
-		b.report.Errors = append(b.report.Errors, project.Ending(fmt.Sprintf("%s %s\n%s", stem(spec.Command[0]), exit, output)))
+		b.report.Errors = append(b.report.Errors, project.Ending(fmt.Sprintf("%s %s\n%s", files.Stem(spec.Command[0]), exit, output)))
 	}
 	return errFailed
 }
@@ -182,7 +182,7 @@ func (b *builder) failures() []problems.Problem {
 // explain gives the reasons in place of errFailed, for a launch.
 func (b *builder) explain(err error) error {
 	if errors.Is(err, errFailed) {
-		return &project.BuildError{Problems: problems.Sorted(b.failures()), Output: strings.Join(b.report.Errors, "\n")}
+		return b.report.Failed()
 	}
 	return err
 }

@@ -124,8 +124,6 @@ func (e *Ecosystem) inTurn(ctx context.Context, spec proc.Spec) (proc.Exit, erro
 
 // mentions reports whether one of the files is named for a word, or holds it.
 func mentions(paths []string, holds func(text string) bool, word string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return stem(path) == word }) ||
+	return slices.ContainsFunc(paths, func(path string) bool { return files.Stem(path) == word }) ||
 		slices.ContainsFunc(paths, func(path string) bool { return holds(files.Text(path)) })
 }
-
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }

@@ -40,7 +40,7 @@ func (e *Ecosystem) Programs(ctx context.Context, scopes []project.Scope, r proj
 		}
 		made := len(own) > 0
 		for _, file := range scope.Sources {
-			if !made && slices.Contains([]string{"", stem(file), filepath.Dir(file)}, r.Program) && hasMain(file) {
+			if !made && slices.Contains([]string{"", files.Stem(file), filepath.Dir(file)}, r.Program) && hasMain(file) {
 				own = append(own, e.fileProgram(scope.Root, file, r))
 			}
 		}
@@ -154,7 +154,7 @@ func (e *Ecosystem) cmakePrograms(ctx context.Context, scope project.Scope, r pr
 	byName := r.Program != "" && !filepath.IsAbs(r.Program)
 	// Configuring takes seconds, and the name may be that of a program in another language.
 	if byName && !mentions(e.scriptsOf(scope.Root), func(s string) bool { return text.IndexWord(s, r.Program) >= 0 }, r.Program) &&
-		!slices.ContainsFunc(scope.Sources, func(path string) bool { return strings.Contains(r.Program, stem(path)) }) {
+		!slices.ContainsFunc(scope.Sources, func(path string) bool { return strings.Contains(r.Program, files.Stem(path)) }) {
 		return nil
 	}
 	b := e.builder(scope.Root, new(proc.Buffer))
@@ -164,7 +164,7 @@ func (e *Ecosystem) cmakePrograms(ctx context.Context, scope project.Scope, r pr
 	}
 	targets, _ := t.targets()
 	targets = slices.DeleteFunc(targets, func(one target) bool {
-		return one.kind != executable || !one.in(scope.Path) || byName && one.name != r.Program && stem(one.artifact) != r.Program
+		return one.kind != executable || !one.in(scope.Path) || byName && one.name != r.Program && files.Stem(one.artifact) != r.Program
 	})
 	if mains := slices.DeleteFunc(slices.Clone(targets), func(one target) bool { return testName().MatchString(one.name) }); len(mains) > 0 {
 		targets = mains

@@ -89,7 +89,7 @@ func (e *Ecosystem) fileProgram(root, file string, r project.LaunchRequest) proj
 		if err := os.MkdirAll(r.Scratch, 0o700); err != nil {
 			return project.Launch{}, err
 		}
-		binary := filepath.Join(r.Scratch, stem(file))
+		binary := filepath.Join(r.Scratch, files.Stem(file))
 		if runtime.GOOS == "windows" {
 			binary += ".exe"
 		}

@@ -107,7 +107,7 @@ func (e *Ecosystem) madePrograms(root string, r project.LaunchRequest) []project
 		if ext := filepath.Ext(path); one.phony || ext != "" && ext != ".exe" && ext != ".out" || r.Program != "" && !slices.Contains([]string{root, path, one.goal}, r.Program) {
 			continue
 		}
-		found = append(found, project.Candidate{Name: e.Shown(path), Path: filepath.Join(root, stem(path)+".c"), Root: root, Prepare: func(ctx context.Context, cwd string) (project.Launch, error) {
+		found = append(found, project.Candidate{Name: e.Shown(path), Path: filepath.Join(root, files.Stem(path)+".c"), Root: root, Prepare: func(ctx context.Context, cwd string) (project.Launch, error) {
 			b := e.builder(root, new(proc.Buffer))
 			if err := b.runMake(ctx, slices.Concat(r.BuildArgs, []string{"--", one.goal})...); err != nil {
 				return project.Launch{}, b.explain(err)

@@ -80,9 +80,10 @@ func (t *tester) filter(ctx context.Context) (_ []string, possible bool) {
 	}
 	if t.Filter != "" && parts == nil || t.Skip != "" && skipped == nil || t.scope.IsFile() {
 		declared, _, _ := t.ListTests(ctx, t.scope)
+		keep, _ := t.Selector() // Test has checked the patterns
 		parts, skipped = nil, nil
 		for _, test := range declared {
-			if keep, _ := t.Selector(); keep(test.Name) {
+			if keep(test.Name) {
 				parts = append(parts, test.Name)
 			}
 		}

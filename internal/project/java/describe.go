@@ -163,10 +163,11 @@ func describeGradle(root string) []project.Project {
 	}
 	for _, dir := range dirs {
 		p := project.Project{Name: filepath.Base(dir), Path: dir, File: firstIn(dir, gradleBuilds...), Kind: project.KindLibrary, Properties: map[string]string{"manager": "gradle"}}
-		for _, m := range gradleProject().FindAllStringSubmatch(script(dir, gradleBuilds...), -1) {
+		build := script(dir, gradleBuilds...)
+		for _, m := range gradleProject().FindAllStringSubmatch(build, -1) {
 			p.References = append(p.References, location(dirOf(m[1])))
 		}
-		for _, m := range gradlePackage().FindAllStringSubmatch(script(dir, gradleBuilds...), -1) {
+		for _, m := range gradlePackage().FindAllStringSubmatch(build, -1) {
 			p.Packages = append(p.Packages, project.Package{Name: m[2] + m[4], Version: m[3], Group: m[1]})
 		}
 		all, solution.Members = append(all, p), append(solution.Members, location(dir))

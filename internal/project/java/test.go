@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -40,10 +39,12 @@ func (e *Ecosystem) ListTests(_ context.Context, scope project.Scope) (tests []p
 	return tests, partial, nil
 }
 
+var rowOfData = text.NewPattern(`[(\[].*`)
+
 // selecting gives the options that run only some methods.
 func selecting(root string, names []string) (options []string) {
 	for _, name := range names {
-		name = regexp.MustCompile(`[(\[].*`).ReplaceAllString(name, "")
+		name = rowOfData().ReplaceAllString(name, "")
 		if at := strings.LastIndexByte(name, '.'); isMaven(root) && at > 0 {
 			options = append(options, name[:at]+"#"+name[at+1:]+"*") // the star takes in the rows of data
 		} else {
@@ -131,8 +132,9 @@ func (t *tester) written(ctx context.Context, patterns ...string) map[string]tim
 }
 
 var (
-	reports = []string{"target/surefire-reports/TEST-*.xml", "build/test-results/test/*.xml", "target/site/jacoco/jacoco.xml", "build/reports/jacoco/test/*.xml"}
-	crashed = text.NewPattern(`(?m)^(?:\[ERROR\] )?Process Exit Code: (\d+)\r?\n(?:\[ERROR\] )?Crashed tests:\r?\n(?:\[ERROR\] )?(\S+)|Process 'Gradle Test Executor \d+' finished with non-zero exit value (\d+)`)
+	reports  = []string{"target/surefire-reports/TEST-*.xml", "build/test-results/test/*.xml", "target/site/jacoco/jacoco.xml", "build/reports/jacoco/test/*.xml"}
+	inModule = text.NewPattern(`[/\\](target|build)[/\\](surefire-reports|test-results|site|reports)[/\\].*`)
+	crashed  = text.NewPattern(`(?m)^(?:\[ERROR\] )?Process Exit Code: (\d+)\r?\n(?:\[ERROR\] )?Crashed tests:\r?\n(?:\[ERROR\] )?(\S+)|Process 'Gradle Test Executor \d+' finished with non-zero exit value (\d+)`)
 )
 
 // once runs the tests, and says whether another run could tell more.
@@ -151,7 +153,7 @@ func (t *tester) once(ctx context.Context, args []string) (again bool, _ error) 
 	failed, measured := false, false
 	after := t.written(ctx, reports...)
 	for _, path := range slices.Sorted(maps.Keys(after)) {
-		module := regexp.MustCompile(`[/\\](target|build)[/\\](surefire-reports|test-results|site|reports)[/\\].*`).ReplaceAllString(path, "")
+		module := inModule().ReplaceAllString(path, "")
 		switch content := files.Text(path); {
 		case after[path].Equal(before[path]):
 		case project.XMLRoot(content) != "report":

@@ -107,7 +107,7 @@ func (e *Ecosystem) fileCandidate(root, file string, r project.LaunchRequest) pr
 			return launch, err
 		}
 		if c := readTsconfig(root); c.emits() && (roots.Within(c.outDir, file) || typedName().MatchString(file) && !e.hasTsx(root)) {
-			if err := e.compile(ctx, c, true, r.BuildArgs...); err != nil {
+			if err := e.compile(ctx, c, r.BuildArgs...); err != nil {
 				return launch, err
 			}
 			if launch.Compiled, launch.Holds = true, c.outDir; !roots.Within(c.outDir, file) {
@@ -163,7 +163,7 @@ func (e *Ecosystem) scriptCandidate(m manifest, name string) project.Candidate {
 			launch.Runner = e.managerOf(m).run(name)
 		}
 		if c := readTsconfig(m.dir); err == nil && c.emits() && c.isNamedIn(m.Scripts[name]) {
-			launch.Holds, err = c.outDir, e.compile(ctx, c, true)
+			launch.Holds, err = c.outDir, e.compile(ctx, c)
 		}
 		return launch, err
 	}

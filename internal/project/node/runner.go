@@ -141,7 +141,7 @@ func (r *runner) take(words []string) {
 func (e *Ecosystem) start(ctx context.Context, r runner, tests []string) ([]string, error) {
 	switch {
 	case r.config.emits():
-		return append(slices.Clone(r.node), "--enable-source-maps"), e.compile(ctx, r.config, true)
+		return append(slices.Clone(r.node), "--enable-source-maps"), e.compile(ctx, r.config)
 	case r.kind == nodeTest && slices.ContainsFunc(r.node, loads().MatchString):
 		return r.node, nil
 	case r.kind == nodeTest:
@@ -179,18 +179,15 @@ var joints = strings.NewReplacer(nesting, "(?: > | )")
 // exactly gives a pattern for some tests or suites of a file. Node reaches a subtest only through the
 // test around it.
 func (r runner) exactly(file string, names ...string) string {
-	var all []declared
-	if r.kind == nodeTest {
-		all = declarations(files.Text(file))
-	}
+	all := declarations(files.Text(file))
 	var patterns []string
 	for _, name := range names {
-		if at := slices.IndexFunc(all, func(d declared) bool { return !d.suite && strings.HasPrefix(name, d.name+nesting) }); at >= 0 {
+		if at := slices.IndexFunc(all, func(d declared) bool { return !d.suite && strings.HasPrefix(name, d.name+nesting) }); at >= 0 && r.kind == nodeTest {
 			name = all[at].name
 		}
 		// Only of a suite may more follow: "adds" must not select "adds twice".
 		pattern := "^" + joints.Replace(regexp.QuoteMeta(name))
-		if r.kind == nodeTest || !slices.ContainsFunc(declarations(files.Text(file)), func(d declared) bool { return d.suite && d.name == name }) {
+		if r.kind == nodeTest || !slices.ContainsFunc(all, func(d declared) bool { return d.suite && d.name == name }) {
 			pattern += "$"
 		} else {
 			pattern += " "

@@ -109,10 +109,10 @@ func (e *Ecosystem) tsc(ctx context.Context, dir string, args ...string) (proc.S
 	return proc.Spec{Command: found.Command(args...), Dir: dir, Env: found.Environ(env)}, cmp.Or(err, missing)
 }
 
-// compile has tsc write a project's output, with source maps if asked.
-func (e *Ecosystem) compile(ctx context.Context, c tsconfig, maps bool, more ...string) error {
+// compile has tsc write a project's output, with source maps.
+func (e *Ecosystem) compile(ctx context.Context, c tsconfig, more ...string) error {
 	args := c.arguments()
-	if maps && !c.options.InlineSourceMap {
+	if !c.options.InlineSourceMap {
 		args = append(args, "--sourceMap")
 	}
 	spec, err := e.tsc(ctx, filepath.Dir(c.file), append(args, more...)...)

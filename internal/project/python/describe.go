@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -53,9 +52,11 @@ func (e *Ecosystem) Markers() []string { return []string{manifestFile} }
 // requirement finds the name and the rest in "requests[socks] >= 2; python_version < '4'  # why".
 var requirement = text.NewPattern(`^\s*([A-Za-z0-9][\w.-]*)\s*(\[[^\]]*\])?\s*([<>=!~@(][^;#\\]*)?([;#\\].*)?\s*$`)
 
+var separators = text.NewPattern(`[-_.]+`)
+
 // normal spells a package's name as an index does.
 func normal(name string) string {
-	return regexp.MustCompile(`[-_.]+`).ReplaceAllString(strings.ToLower(name), "-")
+	return separators().ReplaceAllString(strings.ToLower(name), "-")
 }
 
 // packages lists what a project asks for, wherever it does so.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/project/xmldoc"
 )
@@ -33,7 +34,7 @@ func IsProject(path string) bool { return slices.Contains(ProjectTypes, Ext(path
 func Ext(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
 // Name gives the name of a project or solution, which is that of its file.
-func Name(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+func Name(path string) string { return files.Stem(path) }
 
 // Reader reads each file once. It is for one call, and not for concurrent use.
 type Reader struct {
@@ -93,10 +94,7 @@ func Above(dir, name string) string {
 
 // relative writes a path from dir with the given slash.
 func relative(dir, path, slash string) string {
-	if rel, err := filepath.Rel(dir, path); err == nil {
-		path = rel
-	}
-	return strings.ReplaceAll(filepath.ToSlash(path), "/", slash)
+	return strings.ReplaceAll(project.Slashed(dir, path), "/", slash)
 }
 
 // Escape hides the characters that mean something in an item or a property.
