@@ -17,8 +17,8 @@ import (
 //go:embed scoring.txtar
 var scoring []byte
 
-// WriteScoring writes the scoring sample of a language, "go" or "python", into a folder. It
-// creates the folder if need be, and overwrites no file.
+// WriteScoring writes the scoring sample of a language (go, python, typescript, cpp or rust) into a
+// folder. It creates the folder if need be, and overwrites no file.
 func WriteScoring(language, dir string) error {
 	samples, err := txtar.FS(txtar.Parse(scoring))
 	if err != nil {

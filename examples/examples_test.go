@@ -15,8 +15,12 @@ var update = flag.Bool("update", false, "rewrite scoring.txtar")
 
 func TestArchiveIsCurrent(t *testing.T) {
 	archive := &txtar.Archive{Comment: []byte("Code generated from scoring/ by go generate. DO NOT EDIT.\n")}
-	names, _ := filepath.Glob("scoring/*/[a-z]*.*")
-	for _, name := range names {
+	names, _ := filepath.Glob("scoring/*/[a-zA-Z]*.*")
+	nested, _ := filepath.Glob("scoring/*/src/*")
+	for _, name := range append(names, nested...) {
+		if filepath.Ext(name) == ".lock" { // left by a build in place
+			continue
+		}
 		data, err := os.ReadFile(name)
 		if err != nil {
 			t.Fatal(err)

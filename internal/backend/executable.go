@@ -31,6 +31,7 @@ func (f *Finder) findExecutable(ctx context.Context, name, dir string) (Found, e
 		func() []string { return binFolders(f.pinnedPrefixes(name)...) },
 		func() []string { return filepath.SplitList(env.Get("PATH")) },
 		func() []string { return binFolders(f.places(ctx, p)...) },
+		func() []string { return p.ownFolders(env) },
 	} {
 		for _, path := range p.copiesIn(folders()) {
 			if _, ok := lookOn(p.Runtime, env); p.Runtime != "" && !ok {
@@ -57,11 +58,18 @@ func (f *Finder) findExecutable(ctx context.Context, name, dir string) (Found, e
 	return Found{}, missing
 }
 
+func (p *Program) ownFolders(env caller.Env) (folders []string) {
+	for _, folder := range p.Folders {
+		folders = append(folders, os.Expand(folder, env.Get))
+	}
+	return folders
+}
+
 // findCommand finds what a row's Command names.
 func (f *Finder) findCommand(ctx context.Context, name string, command []string) (Found, error) {
 	path := command[0]
 	if path == "{vise}" {
-		self, err := os.Executable()
+		self, err := proc.Self()
 		return Found{Path: self, Args: command[1:]}, err
 	}
 	if filepath.Base(path) != path && !filepath.IsAbs(path) {

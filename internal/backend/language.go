@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -22,26 +21,17 @@ type Language struct {
 	Sources  []string `toml:"sources"`
 	Units    []string `toml:"units"`    // those sources that no other file includes
 	Settings []string `toml:"settings"` // other files that change what the sources mean
-	Roots    []string `toml:"roots"`    // files that make their folder a project
 	Servers  []string `toml:"servers"`  // the first that is installed is used; there may be none
-	Adapter  string   `toml:"adapter"`
-	Needs    []string `toml:"needs"` // every program that the tools use for this language
+	Adapters []string `toml:"adapters"` // likewise, for debugging
+	Needs    []string `toml:"needs"`    // every program that the tools use for this language
 
+	Layout
 	Toolchain Toolchain `toml:"toolchain"`
 	Syntax    Syntax    `toml:"syntax"`
+	Debug     Debugging `toml:"debug"`
 
 	// IDs gives the LSP language id by extension, such as ".tsx", where it is not the language's name.
 	IDs map[string]string `toml:"ids"`
-	// Joins names the files that make one project, for a language server, of all in and below their
-	// folder. Each has a pattern that its text must match, or "". The nearest counts.
-	Joins map[string]string `toml:"joins"`
-	// Leaves finds, in such a file, the list of the folders that it does not join.
-	Leaves string `toml:"leaves"`
-	// Outermost says that, with no such file, the outermost root counts and not the nearest.
-	Outermost bool `toml:"outermost"`
-	// OwnTools names a file that tells which version of its compiler a folder has installed. Folders
-	// that differ in it are not joined.
-	OwnTools string `toml:"own_tools"`
 	// OneServer gives the whole workspace to one server, which finds the projects in it by itself.
 	OneServer bool `toml:"one_server"`
 	// PackageFile is the stem of the file that stands for its folder in an import.
@@ -49,8 +39,6 @@ type Language struct {
 	// Links finds, in a root file, the folders of the projects that it uses. Without it, any
 	// project may use any other.
 	Links string `toml:"links"`
-	// Members finds, in the first of Roots, the folders of the projects that it joins into one.
-	Members string `toml:"members"`
 	// Outside names the folders whose files are no part of the project around them.
 	Outside []string `toml:"outside"`
 	// BuildRules names the built-in rules for which files its build leaves out or takes in besides.
@@ -121,6 +109,11 @@ func (l *Language) complete(name string, t *Table) error {
 			l.Needs = []string{row.program()}
 		}
 	}
+	for _, adapter := range l.Adapters {
+		if t.Adapter[adapter] == nil {
+			return fmt.Errorf("there is no [adapter.%s]", adapter)
+		}
+	}
 	for _, pattern := range slices.Concat(l.Sources, l.Settings, l.Roots, l.Outside) {
 		if _, err := filepath.Match(pattern, ""); err != nil {
 			return fmt.Errorf("%q is no pattern for a file's name", pattern)
@@ -137,20 +130,6 @@ func (l *Language) complete(name string, t *Table) error {
 	return errors.Join(
 		checkPatterns(0, slices.Collect(maps.Values(l.Joins))...), checkPatterns(0, s.FormatPrefix, s.Directive, s.FileHeader, s.Declares, s.Literal, s.Attribute, s.Lead, s.Lambda, s.Import),
 		checkPatterns(1, l.Links, l.Members, l.Leaves, s.Namespace, s.Alias, s.Assignment, s.Extension, s.Submodule), checkPatterns(2, s.Block))
-}
-
-// checkPatterns checks that each regular expression that is set has at least some groups.
-func checkPatterns(groups int, patterns ...string) error {
-	for _, pattern := range patterns {
-		parsed, err := syntax.Parse(pattern, syntax.Perl)
-		if err != nil {
-			return err
-		}
-		if pattern != "" && parsed.MaxCap() < groups {
-			return fmt.Errorf("the pattern %q has too few groups: it needs %d", pattern, groups)
-		}
-	}
-	return nil
 }
 
 // ID gives a file's LSP language id.
@@ -175,21 +154,6 @@ func (l *Language) IsOutside(project, path string) bool {
 		}
 	}
 	return false
-}
-
-// ProjectDir gives the nearest folder, from dir up to top, that holds a root file; or top.
-func (l *Language) ProjectDir(dir, top string) string {
-	for ; dir != top && roots.Within(top, dir); dir = filepath.Dir(dir) {
-		if l.IsRoot(dir) {
-			return dir
-		}
-	}
-	return top
-}
-
-// IsRoot reports whether a folder holds a root file.
-func (l *Language) IsRoot(dir string) bool {
-	return slices.ContainsFunc(l.Roots, func(pattern string) bool { return len(FilesIn(dir, pattern)) > 0 })
 }
 
 // FilesIn lists the paths below a folder that match a pattern with slashes.

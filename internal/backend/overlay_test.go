@@ -30,12 +30,12 @@ func TestAnOverlayReplacesOnlyWhatItNames(t *testing.T) {
 
 func TestAWrongOverlayNamesItsFault(t *testing.T) {
 	for overlay, want := range map[string]string{
-		"\n[language.go]\nsorces = []":        "line 3: there is no key language.go.sorces",
-		"[language.go]\nsources = '*.go'":     "line 2: ",
-		"[adapter.delve]\nvendored = '(a'":    "missing closing )",
-		"[task.empty]":                        "[task.empty]: it has no command",
-		"[language.go\n":                      "line 1: ",
-		"[task.a]\ncommand = ['a']\n[task.a]": "already",
+		"\n[language.go]\nsorces = []":         "line 3: there is no key language.go.sorces",
+		"[language.go]\nsources = '*.go'":      "line 2: ",
+		"[language.go.debug]\nvendored = '(a'": "missing closing )",
+		"[task.empty]":                         "[task.empty]: it has no command",
+		"[language.go\n":                       "line 1: ",
+		"[task.a]\ncommand = ['a']\n[task.a]":  "already",
 	} {
 		if _, err := Load(overlay); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gives %v, not %q", overlay, err, want)

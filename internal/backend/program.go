@@ -39,6 +39,7 @@ type Program struct {
 	Binary  string   `toml:"binary"`  // the name of its executable; by default, that of the row
 	Aliases []string `toml:"aliases"` // other names, in turn; a final * is a version number, the highest first
 	Local   []string `toml:"local"`   // folders, in a project or above it, whose copy comes before all others
+	Folders []string `toml:"folders"` // where its own installer puts it, off PATH; ${NAME} is a variable
 	Runtime string   `toml:"runtime"` // a program that the executable needs on PATH
 	// Check is arguments with which a copy must succeed, and print a match for Prints, or be passed over.
 	Check  []string `toml:"check"`

@@ -55,17 +55,21 @@ var Builtin = sync.OnceValue(func() *Table {
 	return t
 })
 
+func builtinRows() string {
+	names, _ := fs.Glob(tableFiles, "table/*.toml")
+	var all strings.Builder
+	for _, name := range names {
+		rows, _ := tableFiles.ReadFile(name)
+		all.Write(rows)
+	}
+	return all.String()
+}
+
 // Load makes a table of the built-in rows with each overlay, the text of a vise.toml, laid over
 // them in turn. An overlay replaces only the fields that it names, and a list as a whole.
 func Load(overlays ...string) (*Table, error) {
-	names, _ := fs.Glob(tableFiles, "table/*.toml")
-	var builtin strings.Builder
-	for _, name := range names {
-		rows, _ := tableFiles.ReadFile(name)
-		builtin.Write(rows)
-	}
 	t := new(Table)
-	if err := decode(builtin.String(), t); err != nil {
+	if err := decode(builtinRows(), t); err != nil {
 		return nil, err
 	}
 	for _, overlay := range overlays {

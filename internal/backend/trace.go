@@ -1,7 +1,11 @@
 package backend
 
-// Trace says how to follow calls through an adapter for compiled code.
+// Trace says how an adapter follows calls. With none of it, Vise steps through them.
 type Trace struct {
+	// Request is a request of the adapter's own that takes the order which a probe would.
+	Request string `toml:"request"`
+
+	// The rest is for reading machine code, so that no step is needed.
 	Env []string `toml:"env"` // for a trace that stops the program, unless the call sets the same
 	// Depth is an expression whose magnitude is the same throughout a call, and larger in its callees.
 	Depth string `toml:"depth"`

@@ -29,6 +29,15 @@ var formats = sync.OnceValue(func() (f struct{ wpf, expression, element, propert
 // They are logged as warnings, and are no failures.
 const lastWPFFailure = 55
 
+// IsError reports whether a line of a log tells of a binding that has failed.
+func IsError(line string) bool {
+	if !marked([]byte(line)) {
+		return false
+	}
+	_, ok := parse(strings.TrimSpace(line))
+	return ok
+}
+
 func parse(line string) (g Group, ok bool) {
 	if strings.Contains(line, "[Binding]") {
 		g, ok = parseAvalonia(line)

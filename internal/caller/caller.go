@@ -3,6 +3,7 @@
 package caller
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -25,10 +26,16 @@ const (
 // Caller is one client's identity, rights and surroundings.
 type Caller struct {
 	ID       string   `json:"id"`
+	Name     string   `json:"name,omitempty"` // that the client gives itself
 	Allow    []Effect `json:"allow"`
 	Approved []string `json:"approved,omitempty"` // grants that a person gave at a prompt; see Refusal
 	Roots    []string `json:"roots,omitempty"`    // directories allowed besides the workspace: absolute, or relative to it
 	Env      Env      `json:"env"`
+	// Solution, if not "", is the absolute path of the one that its calls mean, whichever is open.
+	Solution string `json:"solution,omitempty"`
+	// These are for a dialect: where its relative paths begin, and the groups of tools that it lists.
+	Dir    string   `json:"dir,omitempty"`
+	Groups []string `json:"groups,omitzero"`
 }
 
 // Local describes this process as a caller: its environment, and its ALLOWED_DIRECTORIES.
@@ -40,6 +47,14 @@ func Local(id string, allow ...Effect) Caller {
 		}
 	}
 	return c
+}
+
+// Label names the caller for a person.
+func (c Caller) Label() string {
+	if _, own, _ := strings.Cut(c.ID, "mcp-"); c.Name != "" && len(own) >= 4 {
+		return c.Name + " " + strings.ToLower(own[:4])
+	}
+	return cmp.Or(c.Name, c.ID)
 }
 
 // May reports whether the caller has a permission.
@@ -92,6 +107,13 @@ type (
 // With attaches the caller to a context.
 func With(ctx context.Context, c Caller) context.Context {
 	return context.WithValue(ctx, callerKey{}, c)
+}
+
+// WithEnv gives a context whose caller has these KEY=value entries too.
+func WithEnv(ctx context.Context, entries ...string) context.Context {
+	c := From(ctx)
+	c.Env = c.Env.With(entries...)
+	return With(ctx, c)
 }
 
 // From gives the caller of a context. Without one, it gives a caller that may do nothing.

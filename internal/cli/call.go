@@ -15,7 +15,6 @@ import (
 	"github.com/vise-ide/vise/internal/daemon"
 	"github.com/vise-ide/vise/internal/dispatch"
 	"github.com/vise-ide/vise/internal/limits"
-	"github.com/vise-ide/vise/internal/tools"
 )
 
 type callCommand struct {
@@ -32,9 +31,16 @@ func (c *callCommand) Run(ctx context.Context) error {
 	if req.Args, err = arguments(ctx, c.Args); err != nil {
 		response = dispatch.Respond(req, 0, nil, err)
 	} else {
-		response = daemon.NewClient(c.Workspace, tools.All).Call(ctx, req, nil)
+		response = daemon.NewClient(c.Workspace, servedTools()).Call(ctx, req, nil)
 	}
-	fmt.Println(response.Text)
+	if fmt.Println(response.Text); response.Aside != "" {
+		fmt.Fprintln(os.Stderr, response.Aside)
+	}
+	for _, image := range response.Images {
+		if !c.JSON { // which names it
+			fmt.Println(image.File)
+		}
+	}
 	if response.IsError {
 		return errReported
 	}

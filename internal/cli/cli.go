@@ -18,18 +18,29 @@ import (
 	"github.com/vise-ide/vise/internal/dispatch"
 )
 
+//go:generate go test -run TestTheContractHolds -update
+
 // commands lists the subcommands. Each has a method Run, which may take a context that a signal ends.
 type commands struct {
-	MCP     mcpCommand     `cmd:"" name:"mcp" help:"Serve one MCP client on stdin and stdout."`
-	Call    callCommand    `cmd:"" help:"Call one tool and print its answer."`
-	Tools   toolsCommand   `cmd:"" help:"List the tools, or the arguments of one."`
-	Serve   serveCommand   `cmd:"" help:"Run the workspace server in the foreground, and serve MCP over HTTP."`
-	Ps      psCommand      `cmd:"" help:"List the running workspace servers."`
-	Stop    stopCommand    `cmd:"" help:"End this workspace's server and all that it runs."`
-	Doctor  doctorCommand  `cmd:"" help:"Say which back ends this workspace needs, and install those that are missing."`
-	Trust   trustCommand   `cmd:"" help:"Let Vise run the commands in this workspace's vise.toml, as it stands."`
-	Demo    demoCommand    `cmd:"" help:"Find and fix a bug in a copy of a sample, as an MCP client."`
-	Version versionCommand `cmd:"" help:"Print the version."`
+	MCP        mcpCommand        `cmd:"" name:"mcp" help:"Serve one MCP client on stdin and stdout."`
+	Call       callCommand       `cmd:"" help:"Call one tool and print its answer."`
+	Tools      toolsCommand      `cmd:"" help:"List the tools, or the arguments of one."`
+	Serve      serveCommand      `cmd:"" help:"Run the workspace server in the foreground, and serve MCP over HTTP."`
+	Ps         psCommand         `cmd:"" help:"List the running workspace servers."`
+	Stop       stopCommand       `cmd:"" help:"End this workspace's server and all that it runs."`
+	Panel      panelCommand      `cmd:"" help:"Open the page on which you review changes and watch the workspace."`
+	Review     reviewCommand     `cmd:"" help:"Turn review on, and review changes in this terminal."`
+	Init       initCommand       `cmd:"" help:"Register Vise with an MCP client."`
+	Hook       hookCommand       `cmd:"" help:"Answer one of Claude Code's hooks; init registers it."`
+	Editor     editorCommand     `cmd:"" hidden:"" help:"Note a person's place in their editor, given as JSON on stdin."`
+	Doctor     doctorCommand     `cmd:"" help:"Say which back ends this workspace needs, and install those that are missing."`
+	Trust      trustCommand      `cmd:"" help:"Let Vise run the commands in this workspace's vise.toml, as it stands."`
+	Demo       demoCommand       `cmd:"" help:"Find and fix a bug in a copy of a sample, as an MCP client."`
+	Render     renderCommand     `cmd:"" hidden:"" help:"Make the page of a preview, on stdin and stdout."`
+	Adapter    adapterCommand    `cmd:"" hidden:"" help:"Run a debug adapter that is part of Vise, on stdin and stdout."`
+	Completion completionCommand `cmd:"" help:"Print a shell's script that completes commands, tools and arguments."`
+	Complete   completeCommand   `cmd:"" hidden:"" help:"List what the last of some words could be."`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
 }
 
 // Exit codes besides 0.
@@ -69,7 +80,7 @@ func Main(args []string) int {
 		fmt.Fprintf(os.Stderr, "vise: %v\n%s\n", err, advice(args[0], err))
 		return exitUsage
 	}
-	switch err := command.Run(); {
+	switch err := command.Run(parser); {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/text"
+	"github.com/vise-ide/vise/internal/ui/chromium"
+	"github.com/vise-ide/vise/internal/ui/firefox"
 	"github.com/vise-ide/vise/internal/workspace"
 )
 
@@ -44,11 +47,13 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 	switch {
 	case len(all) == 0 && err == nil:
 		fmt.Printf("%s has no code in a language that Vise knows. To check one anyway, name it: vise doctor go\n", site.Root)
+		printBrowsers(ctx, ws)
 		return nil
 	case len(all) == 0 || ctx.Err() != nil:
 		return errors.Join(err, ctx.Err())
 	}
 	missing, installable := printNeeds(site.Root, all)
+	printBrowsers(ctx, ws)
 	switch {
 	case err != nil:
 		return err
@@ -61,6 +66,17 @@ func (c *doctorCommand) Run(ctx context.Context) error {
 		fmt.Printf("Missing: %s.\n", strings.Join(missing, ", "))
 	}
 	return errReported
+}
+
+// printBrowsers fails nothing, since only pages and previews need one.
+func printBrowsers(ctx context.Context, ws *workspace.Workspace) {
+	var paths []string
+	for _, name := range slices.Concat(chromium.Engine.Programs, firefox.Engine.Programs) {
+		if found, err := ws.Backends.Find(ctx, name, ws.Roots.Workspace); err == nil {
+			paths = append(paths, found.Path)
+		}
+	}
+	fmt.Println("Browsers:", cmp.Or(strings.Join(paths, ", "), "none. Pages and previews need Chromium, Chrome, Edge or Firefox"))
 }
 
 func printNeeds(root string, all []project.Needs) (missing []string, installable bool) {

@@ -18,7 +18,7 @@ import (
 type offerFlags struct {
 	Allow    []permission `xor:"rights" placeholder:"run" help:"Let the client run and debug programs."`
 	ReadOnly bool         `xor:"rights" help:"Refuse every tool that does more than read."`
-	Tools    []group      `placeholder:"GROUPS" help:"List only these groups of tools, such as code,debug."`
+	Tools    []group      `placeholder:"GROUPS" help:"List only these groups of tools, such as code,debug; or a dialect's presets and categories."`
 	JSON     bool         `help:"Answer with data in place of text."`
 }
 
@@ -41,12 +41,19 @@ type group string
 
 func (g *group) UnmarshalText(word []byte) error {
 	*g = group(strings.ToLower(strings.TrimSpace(string(word))))
+	return nil
+}
+
+// checkGroups is for the native tools. A dialect has groups of its own.
+func (f offerFlags) checkGroups() error {
 	var known []string
 	for _, tool := range tools.All {
 		known = append(known, tool.Group)
 	}
-	if !slices.Contains(known, string(*g)) {
-		return fmt.Errorf("there is no group %q. The groups are: %s", word, strings.Join(slices.Compact(known), ", "))
+	for _, g := range f.Tools {
+		if !slices.Contains(known, string(g)) {
+			return fmt.Errorf("--tools: there is no group %q. The groups are: %s", g, strings.Join(slices.Compact(known), ", "))
+		}
 	}
 	return nil
 }
@@ -62,20 +69,44 @@ func (f offerFlags) config() mcpserver.Config {
 	return mcpserver.Config{Version: daemon.Version(), Tools: listed, Caller: caller.Local("", allow...), JSON: f.JSON}
 }
 
+type reviewFlag struct {
+	Review bool `xor:"review" help:"Make every change in the workspace wait for a person, whichever client makes it."`
+}
+
+func (f reviewFlag) turnOn(workspace workspaceFlag) error {
+	if !f.Review {
+		return nil
+	}
+	site, err := workspace.site()
+	if err != nil {
+		return err
+	}
+	return deskOf(site).Turn(true)
+}
+
 type mcpCommand struct {
 	workspaceFlag
 	offerFlags
-	InProcess bool `help:"Do the work in this process, with no socket and no shared server."`
+	reviewFlag
+	dialectFlags
+	InProcess bool `xor:"review" help:"Do the work in this process, with no socket and no shared server."`
 }
 
 func (c *mcpCommand) Run(ctx context.Context) error {
+	if c.dialectFlags != (dialectFlags{}) {
+		return c.runChosen(ctx)
+	}
+	if err := c.turnOn(c.workspaceFlag); err != nil {
+		return err
+	}
 	config := c.config()
 	if c.InProcess {
 		local := &daemon.InProcess{Workspace: c.Workspace, Tools: tools.All}
 		defer local.Close()
-		config.Call = local.Call
+		config.Call, config.Resources.Ask = local.Call, local.Resources
 	} else {
-		config.Call = daemon.NewClient(c.Workspace, tools.All).Call
+		client := daemon.NewClient(c.Workspace, tools.All)
+		config.Call, config.Resources.Ask = client.Call, client.Resources
 	}
 	return mcpserver.ServeStdio(ctx, config, os.Stdin, os.Stdout)
 }

@@ -13,6 +13,7 @@ import (
 
 type serveCommand struct {
 	workspaceFlag
+	reviewFlag
 	HTTP  string        `placeholder:"ADDR" help:"Also serve MCP over HTTP on this loopback address, such as 127.0.0.1:7400. The flags below are for its clients."`
 	Offer offerFlags    `embed:""`
 	Idle  time.Duration `placeholder:"30m" help:"Leave after this long with no call and nothing running. By default, stay."`
@@ -25,12 +26,15 @@ func (c *serveCommand) Validate() error {
 	if c.Idle < 0 {
 		return errors.New("--idle cannot be negative")
 	}
-	return nil
+	return c.Offer.checkGroups()
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
 	site, err := c.site()
 	if err != nil {
+		return err
+	}
+	if err := c.turnOn(c.workspaceFlag); err != nil {
 		return err
 	}
 	if c.HTTP != "" {
@@ -48,7 +52,7 @@ func (c *serveCommand) Run(ctx context.Context) error {
 }
 
 func (c *serveCommand) serve(ctx context.Context, site daemon.Site, ready func()) error {
-	return daemon.Serve(ctx, site, daemon.Options{Tools: tools.All, Idle: c.Idle, Ready: func(r daemon.Record) {
+	return daemon.Serve(ctx, site, daemon.Options{Tools: servedTools(), Errands: errands, Idle: c.Idle, Ready: func(r daemon.Record) {
 		fmt.Printf("Serving %s as process %d. Log: %s\n", r.Workspace, r.Pid, r.Log)
 		ready()
 	}})
@@ -71,7 +75,8 @@ func (c *serveCommand) withHTTP(ctx context.Context, site daemon.Site) error {
 		return err
 	}
 	config := c.Offer.config()
-	config.Call = daemon.NewClient(site.Root, tools.All).Call
+	client := daemon.NewClient(site.Root, tools.All)
+	config.Call, config.Resources.Ask = client.Call, client.Resources
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/vise-ide/vise/internal/config"
@@ -31,11 +30,7 @@ func (c *trustCommand) Run() error {
 	}
 	fmt.Printf("Trusted the %s in %s until it changes. Vise may run the commands that it names:\n", config.Name, site.Root)
 	for line := range strings.Lines(content) {
-		line = strings.TrimSuffix(line, "\n")
-		if strings.ContainsFunc(line, func(r rune) bool { return r != '\t' && !strconv.IsGraphic(r) }) {
-			line = strconv.QuoteToGraphic(line) // such a character could hide a command
-		}
-		fmt.Println(" ", line)
+		fmt.Println(" ", visible(strings.TrimSuffix(line, "\n")))
 	}
 	return nil
 }

@@ -32,12 +32,8 @@ func (s *Service) serverFor(ctx context.Context, p project) (*backend.Server, ba
 }
 
 func hasAbove(dir, pattern string) bool {
-	for ; len(backend.FilesIn(dir, pattern)) == 0; dir = filepath.Dir(dir) {
-		if dir == filepath.Dir(dir) {
-			return false
-		}
-	}
-	return true
+	_, found := roots.Nearest(dir, func(dir string) bool { return len(backend.FilesIn(dir, pattern)) > 0 })
+	return found
 }
 
 // newestIn gives the folder of the newest file below dir that matches one of the patterns, or "".
@@ -49,7 +45,7 @@ func newestIn(dir string, patterns []string) string {
 	if len(found) == 0 {
 		return ""
 	}
-	return filepath.Dir(slices.MaxFunc(found, func(a, b string) int { return modified(a).Compare(modified(b)) }))
+	return filepath.Dir(slices.MaxFunc(found, func(a, b string) int { return files.Modified(a).Compare(files.Modified(b)) }))
 }
 
 // watched lists the folders that a row Watches for a project and those inside it. They need not exist.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/problems"
 	"github.com/vise-ide/vise/internal/roots"
 	"github.com/vise-ide/vise/internal/text"
@@ -67,7 +68,7 @@ func (s *Service) DiagnoseTarget(ctx context.Context, t text.Target, built []pro
 		return Report{}, err
 	}
 	first, last := 0, math.MaxInt
-	if t.Raw != t.Path || t.Bare() && modified(path.Abs).IsZero() {
+	if t.Raw != t.Path || t.Bare() && files.Modified(path.Abs).IsZero() {
 		spot, err := s.Locate(ctx, t)
 		if err != nil {
 			return Report{}, err

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/text"
 )
 
@@ -134,26 +135,45 @@ func matchesLine(doc *text.Doc, line int, pattern string) bool {
 // doubt says why a declaration's lines may hold more than the declaration, or "" if they do not.
 func (d declaration) doubt() string {
 	doc, syntax, first, last := d.file.Doc, d.lang.Syntax, d.Range.Start.Line, d.Range.End.Line
-	joined := false
-	state := scanLines(doc, syntax, first, last, func(line string, _, at int) {
-		joined = joined || line[at] == ';' && syntax.Block != "" && d.Kind.Value()
-	})
-	// A parser that misses a closing bracket or quote takes all that follows for part of the symbol.
-	if state.depth > 0 || state.closer != "" || last > doc.Lines() || endsInString(doc, syntax) {
-		return "a bracket or quote is not closed, so where it ends is not known"
+	if d.unclosed() {
+		return notClosed
 	}
+	joined := false
 	if syntax.Block != "" && d.Kind.Value() {
 		before := doc.Text[doc.LineStart(d.NamePos.Line):doc.Offset(d.NamePos)]
-		joined = joined || !compiled(`^\s*(\w+\.|type\s+)?$`).MatchString(before)
+		joined = !compiled(`^\s*(\w+\.|type\s+)?$`).MatchString(before)
+		scanLines(doc, syntax, first, last, func(line string, _, at int) { joined = joined || line[at] == ';' })
 	}
-	members := Flatten([]*Symbol{d.Symbol})
 	if joined || slices.ContainsFunc(d.siblings, func(other *Symbol) bool {
 		onEdge := other.NamePos.Line == first || other.NamePos.Line == last
-		return onEdge && !isQuoted(doc, other) && !slices.Contains(members, other) && (other.Range == d.Range || !d.Range.Contains(other.NamePos) || d.Kind.Value())
+		return onEdge && !isQuoted(doc, other) && !d.Includes(other) && (other.Range == d.Range || !d.Range.Contains(other.NamePos) || d.Kind.Value())
 	}) {
 		return "it shares its line with other code"
 	}
 	return ""
+}
+
+// Overreach says why the very range of a symbol may hold more than the symbol, or "" if it does not.
+// all has every symbol of the file.
+func (s *Service) Overreach(f *files.File, sym *Symbol, all []*Symbol) string {
+	if (declaration{sym, f, s.backends.Table().LanguageOf(f.Abs), all}).unclosed() {
+		return notClosed
+	}
+	for _, other := range all {
+		if sym.Kind.Value() && sym.Range.Contains(other.NamePos) && !sym.Includes(other) && !isQuoted(f.Doc, other) {
+			return "it is declared together with " + other.Name
+		}
+	}
+	return ""
+}
+
+const notClosed = "a bracket or quote is not closed, so where it ends is not known"
+
+// unclosed reports a closing bracket or quote that is missing. A parser then takes all that follows for part of the symbol.
+func (d declaration) unclosed() bool {
+	doc, last := d.file.Doc, d.Range.End.Line
+	state := scanLines(doc, d.lang.Syntax, d.Range.Start.Line, last, func(string, int, int) {})
+	return state.depth > 0 || state.closer != "" || last > doc.Lines() || endsInString(doc, d.lang.Syntax)
 }
 
 // endsInString reports whether a long string is left open, which turns all later ones inside out.

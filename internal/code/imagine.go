@@ -80,5 +80,5 @@ func (c *check) ask(ctx context.Context, p project, question func(*turn) error) 
 
 // exists reports whether a file is there to be checked.
 func (c *check) exists(path string) bool {
-	return !c.gone[path] && (!modified(path).IsZero() || slices.ContainsFunc(c.imagined, func(f *files.File) bool { return f.Abs == path }))
+	return !c.gone[path] && (!files.Modified(path).IsZero() || slices.ContainsFunc(c.imagined, func(f *files.File) bool { return f.Abs == path }))
 }

@@ -36,6 +36,9 @@ var akin = map[Kind][]Kind{
 	"field":    {"property", "variable", "constant"},
 }
 
+// Akin reports whether some language or server gives a symbol of this kind the other one.
+func (k Kind) Akin(other Kind) bool { return slices.Contains(akin[k], other) }
+
 // ofKind keeps the declarations of a kind or, if there are none, of one that is akin to it.
 func ofKind(found []declaration, kind Kind) []declaration {
 	if kind == "" {

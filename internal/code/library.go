@@ -113,7 +113,7 @@ func (t *turn) unpack(ctx context.Context, found []lsp.Location) {
 		}
 		address, _, _ := strings.Cut(at.Path, "?")
 		path := filepath.Join(t.scratch, sourcesDir, home.Key(at.Path), files.Stem(address)+filepath.Ext(t.key.lang.Sources[0]))
-		if modified(path).IsZero() {
+		if files.Modified(path).IsZero() {
 			content, err := t.client.Contents(ctx, t.row.Contents, at.Path)
 			if err != nil || content == "" || os.MkdirAll(filepath.Dir(path), 0o700) != nil || os.WriteFile(path, []byte(content), 0o600) != nil {
 				continue // the address is still a true answer

@@ -29,6 +29,11 @@ type Symbol struct {
 // Word is the last part of the name, as it stands at NamePos.
 func (sym *Symbol) Word() string { return lastPart(sym.Name) }
 
+// Includes reports whether other is the symbol itself or, at any depth, one of its members.
+func (sym *Symbol) Includes(other *Symbol) bool {
+	return sym == other || slices.ContainsFunc(sym.Children, func(child *Symbol) bool { return child.Includes(other) })
+}
+
 func lastPart(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
 // Flatten lists symbols and all their members, each before its own.

@@ -51,14 +51,8 @@ func (s *Service) projectOf(ctx context.Context, l *backend.Language, path strin
 
 // hasRootAbove also looks above the workspace, which may be one folder of a larger project.
 func hasRootAbove(l *backend.Language, dir string) bool {
-	for ; ; dir = filepath.Dir(dir) {
-		if l.IsRoot(dir) {
-			return true
-		}
-		if dir == filepath.Dir(dir) {
-			return false
-		}
-	}
+	_, found := roots.Nearest(dir, l.IsRoot)
+	return found
 }
 
 // foldersIn gives the folders that a pattern finds in a root file.

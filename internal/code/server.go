@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync/atomic"
 	"time"
 
@@ -156,17 +155,9 @@ func (srv *server) gaps() []string {
 
 func (srv *server) librariesChanged() bool {
 	for dir, then := range srv.libraries {
-		if !modified(dir).Equal(then) {
+		if !files.Modified(dir).Equal(then) {
 			return true
 		}
 	}
 	return false
-}
-
-func modified(path string) time.Time {
-	info, err := os.Stat(path)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
 }

@@ -105,7 +105,7 @@ func (s *Service) acquire(ctx context.Context, p project) (*server, error) {
 	}
 	if row.Restarts {
 		for _, dir := range slices.Concat(s.backends.Libraries(ctx, p.lang, p.dir), s.watched(p, row)) {
-			fresh.libraries[dir] = modified(dir)
+			fresh.libraries[dir] = files.Modified(dir)
 		}
 	}
 	if toolchain != "" {

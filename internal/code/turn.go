@@ -46,7 +46,7 @@ func (t *turn) catchUp(ctx context.Context, s *Service) error {
 	}
 	for _, path := range t.misled {
 		c := files.Change{Path: path, Kind: files.Changed}
-		if modified(path).IsZero() {
+		if files.Modified(path).IsZero() {
 			c.Kind = files.Deleted
 		}
 		changes, events = append(changes, c), append(events, lsp.Change{Path: path, Kind: changeKinds[c.Kind]})

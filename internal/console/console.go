@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/limits"
@@ -25,15 +26,23 @@ const Kind = "program"
 type Service struct {
 	Projects *project.Service
 	Jobs     *job.Registry
+	// Hosted, if set, reports whether a running app reloads a file by itself.
+	Hosted func(path string) bool
+	// Surround, if set, adds to the environment of each program.
+	Surround func(context.Context) context.Context
 
-	mu    sync.Mutex // guards panes
-	panes []*job.Job
+	mu      sync.Mutex // guards the fields below
+	panes   []*job.Job
+	watches []*watch
 }
 
 // Request names a program or a task. With neither, it means the startup project, or the one main program.
 type Request struct {
 	project.LaunchRequest
 	Task string
+	// Watch reloads the program when its files change. Until then says when a restarted one is up.
+	Watch bool
+	Until job.Until
 }
 
 // Program is a request that is under way.
@@ -72,9 +81,16 @@ func (s *Service) start(ctx context.Context, r Request, replaces string) (*Progr
 	if title == "" {
 		title = "the main program"
 	}
+	if s.Surround != nil {
+		ctx = s.Surround(ctx)
+	}
 	p := &Program{started: make(chan struct{})}
 	spec := job.Spec{Kind: Kind, Title: text.Clip(title, 100), Effect: caller.Run, Request: r, Replaces: replaces}
 	p.Job = s.Jobs.Start(ctx, spec, func(ctx context.Context) (any, error) {
+		started := sync.OnceFunc(func() { close(p.started) })
+		if r.Watch {
+			return s.watched(ctx, r, started)
+		}
 		var err error
 		if r.Scratch, err = s.Projects.Scratch("run"); err != nil {
 			return nil, err
@@ -85,7 +101,7 @@ func (s *Service) start(ctx context.Context, r Request, replaces string) (*Progr
 			return nil, err
 		}
 		job.From(ctx).Log.Clear() // of what the build has printed
-		return perform(ctx, steps, sync.OnceFunc(func() { close(p.started) }))
+		return perform(ctx, steps, started)
 	})
 	return p, nil
 }
@@ -117,6 +133,8 @@ type step struct {
 	name string
 	// background says that the steps after it do not wait for it. It has no terminal, and ends with them.
 	background bool
+	language   *backend.Language // of a program
+	compiled   bool
 }
 
 // perform runs steps in turn, until one fails.
@@ -151,6 +169,7 @@ func onTerminal(ctx context.Context, spec proc.Spec, started func()) (_ proc.Exi
 	if err != nil {
 		return proc.Exit{}, err
 	}
+	job.From(ctx).Pid.Store(int64(p.Pid))
 	started()
 	return p.Wait(ctx)
 }

@@ -22,7 +22,7 @@ func (s *Service) plan(ctx context.Context, r Request) ([]step, error) {
 	r.Plain = true
 	launch, err := s.Projects.Prepare(ctx, r.LaunchRequest)
 	if err == nil {
-		return []step{{Spec: proc.Spec{Command: launch.Command(), Dir: launch.Dir, Env: launch.Env}}}, nil
+		return []step{{Spec: proc.Spec{Command: launch.Command(), Dir: launch.Dir, Env: launch.Env}, language: launch.Language, compiled: launch.Compiled}}, nil
 	}
 	if _, unknown := errors.AsType[*project.NoProgramError](err); !unknown {
 		return nil, err

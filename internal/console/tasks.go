@@ -44,7 +44,7 @@ func (s *Service) ownTasks(ctx context.Context) ([]task, error) {
 	var tasks []task
 	for _, name := range slices.Sorted(maps.Keys(rows)) {
 		row := rows[name]
-		t := project.Task{Name: name, Command: row.Command, Dir: within(root, row.Cwd), File: filepath.Join(root, config.Name)}
+		t := project.Task{Name: name, Command: row.Command, Dir: project.From(root, row.Cwd), File: filepath.Join(root, config.Name)}
 		for _, key := range slices.Sorted(maps.Keys(row.Env)) {
 			t.Env = append(t.Env, key+"="+row.Env[key])
 		}
@@ -52,13 +52,6 @@ func (s *Service) ownTasks(ctx context.Context) ([]task, error) {
 	}
 	editors, err := editorTasks(root, caller.From(ctx).Env)
 	return append(tasks, editors...), err
-}
-
-func within(root, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(root, filepath.FromSlash(strings.ReplaceAll(path, `\`, "/")))
 }
 
 // fullName selects a task alone.
@@ -102,7 +95,7 @@ func (s *Service) findTask(ctx context.Context, r Request) (task, []task, error)
 }
 
 func (s *Service) isEditors(t task) bool {
-	return t.File == within(s.Projects.Roots.Workspace, tasksFile)
+	return t.File == project.From(s.Projects.Roots.Workspace, tasksFile)
 }
 
 // taskHome gives the folder whose own tasks come first: the named project's, or the workspace.
@@ -175,7 +168,7 @@ func (s *Service) taskSteps(ctx context.Context, r Request) ([]step, error) {
 			return nil
 		}
 		spec, err := s.spec(ctx, t.Command, t.Dir, slices.Concat(t.Env, r.Env))
-		steps = append(steps, step{spec, t.Name, t.background})
+		steps = append(steps, step{Spec: spec, name: t.Name, background: t.background})
 		return err
 	}
 	err = visit(wanted)
@@ -184,7 +177,7 @@ func (s *Service) taskSteps(ctx context.Context, r Request) ([]step, error) {
 
 // dependency finds a task of tasks.json, or an npm script, which the editor names without an entry.
 func (s *Service) dependency(all []task, name string) (task, bool) {
-	manifest := within(s.Projects.Roots.Workspace, "package.json")
+	manifest := project.From(s.Projects.Roots.Workspace, "package.json")
 	at := slices.IndexFunc(all, func(t task) bool {
 		return s.isEditors(t) && t.Name == name || t.File == manifest && "npm: "+t.Name == name
 	})
@@ -223,7 +216,7 @@ func (s *Service) spec(ctx context.Context, command []string, dir string, env ca
 		return proc.Spec{}, fmt.Errorf("there is no folder %s to run in", folder.Shown)
 	}
 	if strings.ContainsAny(command[0], `/\`) {
-		command = slices.Concat([]string{within(folder.Abs, command[0])}, command[1:])
+		command = slices.Concat([]string{project.From(folder.Abs, command[0])}, command[1:])
 	}
 	return proc.Spec{Command: command, Dir: folder.Abs, Env: caller.From(ctx).Env.With(env...)}, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/proc"
+	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/vscode"
 )
 
@@ -125,14 +126,14 @@ func editorTasks(root string, env caller.Env) ([]task, error) {
 	var tasks []task
 	for _, entry := range file.Tasks {
 		t := task{needs: entry.DependsOn, background: entry.IsBackground}
-		t.Name, t.File = entry.name(), within(root, tasksFile)
+		t.Name, t.File = entry.name(), project.From(root, tasksFile)
 		defaults := file.here()
 		if len(entry.DependsOn) > 0 {
 			defaults.Command, defaults.Args = word{}, nil
 		}
 		entry = entry.here().over(defaults)
 		variables := &vscode.Variables{Workspace: root, Env: env}
-		t.Dir = within(root, variables.Expand(cmp.Or(entry.Options.Cwd, entry.Path)))
+		t.Dir = project.From(root, variables.Expand(cmp.Or(entry.Options.Cwd, entry.Path)))
 		for _, key := range slices.Sorted(maps.Keys(entry.Options.Env)) {
 			t.Env = append(t.Env, key+"="+variables.Expand(entry.Options.Env[key].Value))
 		}

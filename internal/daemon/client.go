@@ -55,7 +55,7 @@ func (c *Client) Call(ctx context.Context, req dispatch.Request, progress func(s
 	if err != nil {
 		return failed(req, err)
 	}
-	if len(req.Args) > limits.Message {
+	if req.Wait = tool.Wait; len(req.Args) > limits.Message {
 		return failed(req, fmt.Errorf("the arguments are larger than the limit of %d MB", limits.Message>>20))
 	}
 	site, err := c.locate()
@@ -74,7 +74,7 @@ func (c *Client) Call(ctx context.Context, req dispatch.Request, progress func(s
 		err = errCancelled
 	case errors.Is(err, errBroken):
 		err = fmt.Errorf("the workspace server died during this call, which was not repeated: it may have taken effect, so check first. "+
-			"Jobs, debug sessions and breakpoints are gone. The next call starts a new server (log: %s)", site.logPath())
+			"Jobs and debug sessions are gone. The next call starts a new server (log: %s)", site.logPath())
 	}
 	return failed(req, err)
 }
@@ -94,7 +94,7 @@ func (c *Client) locate() (Site, error) {
 
 func (c *Client) attempt(ctx context.Context, site Site, req dispatch.Request, began time.Time, progress func(string)) (dispatch.Response, error) {
 	wait, _ := req.Bounds()
-	w, err := c.reach(ctx, site, max(wait-time.Since(began), leastReach))
+	w, err := c.reach(ctx, site, max(wait-time.Since(began), leastReach), false)
 	if err != nil {
 		return dispatch.Response{}, err
 	}
@@ -124,7 +124,7 @@ func frozen(site Site, outcome string) error {
 }
 
 // reach gives a connection on which a server is ready for a call.
-func (c *Client) reach(ctx context.Context, site Site, limit time.Duration) (*wire, error) {
+func (c *Client) reach(ctx context.Context, site Site, limit time.Duration, errand bool) (*wire, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	socket, err := site.socket()
@@ -136,7 +136,7 @@ func (c *Client) reach(ctx context.Context, site Site, limit time.Duration) (*wi
 	defer starting.Close()
 	var ended <-chan struct{}
 	for failures := 0; ; {
-		w, err := greet(ctx, socket, hello{Binary: binaryAt(c.path)})
+		w, err := greet(ctx, socket, hello{Binary: binaryAt(c.path), Errand: errand, Pid: os.Getpid()})
 		if err == nil {
 			return w, nil
 		}

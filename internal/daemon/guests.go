@@ -7,10 +7,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/vise-ide/vise/internal/home"
 	"github.com/vise-ide/vise/internal/limits"
 )
 
-const restartNotice = "Note: the workspace server has restarted. Earlier jobs, debug sessions and breakpoints are gone; undo history is kept."
+const restartNotice = "Note: the workspace server has restarted. Earlier jobs and debug sessions are gone; breakpoints and undo history are kept."
 
 // guests is the list of a server's clients. It is kept on disk, so that however the server ends,
 // the next one can tell each of them, once, what was lost. A client that is new hears nothing.
@@ -62,7 +63,7 @@ func (g *guests) release() {
 }
 
 func (g *guests) save() {
-	if err := writeWhole(g.path, newest(slices.Concat(g.untold, g.served))); err != nil {
+	if err := home.Store(g.path, newest(slices.Concat(g.untold, g.served))); err != nil {
 		slog.Warn("the list of clients was not saved", "error", err)
 	}
 }

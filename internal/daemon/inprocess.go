@@ -44,6 +44,7 @@ func (p *InProcess) open() (*dispatch.Dispatcher, error) {
 			slog.Warn("tools that keep files will fail", "error", err) // reading needs none
 		}
 		p.dispatcher = &dispatch.Dispatcher{Workspace: workspace.Open(site.Root, site.Home), Tools: p.Tools}
+		p.dispatcher.Workspace.Desk.Closed = true
 	}
 	return p.dispatcher, nil
 }

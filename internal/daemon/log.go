@@ -1,7 +1,9 @@
 package daemon
 
 import (
+	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/vise-ide/vise/internal/limits"
 )
@@ -14,6 +16,16 @@ func openLog(path string) (logFile, error) {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	return logFile{f}, err
 }
+
+// OpenLog opens a log of bounded size, and makes its folder.
+func OpenLog(path string) (io.WriteCloser, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return openLog(path)
+}
+
+func (l logFile) Close() error { return l.file.Close() }
 
 func (l logFile) Write(line []byte) (int, error) {
 	if info, err := l.file.Stat(); err == nil && info.Size()+int64(len(line)) > limits.LogSize {

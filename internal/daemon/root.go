@@ -55,18 +55,23 @@ func rootAbove(start string, dir home.Dir) (string, error) {
 		return "", fmt.Errorf("Vise was started in %s, which it never takes as a workspace by default. "+
 			"A person must add `--workspace DIR` to its command", start)
 	}
+	return cmp.Or(enclosing(candidates, dir), start), nil
+}
+
+// enclosing gives the nearest of some folders that is a repository, a project or a running server's, or "".
+func enclosing(candidates []string, dir home.Dir) string {
 	if at := nearest(candidates, markers); at >= 0 {
-		return candidates[at], nil
+		return candidates[at]
 	}
 	if root := projectRoot(candidates); root != "" {
-		return root, nil
+		return root
 	}
 	for _, root := range candidates {
 		if (Site{Root: root, Home: dir}).running() {
-			return root, nil
+			return root
 		}
 	}
-	return start, nil
+	return ""
 }
 
 // ancestors lists a folder and those above it, nearest first. It stops short of the top of the file
@@ -85,9 +90,9 @@ func ancestors(dir string) []string {
 
 // projectRoot gives the nearest project of any language, or the folder above that joins it to others.
 func projectRoot(dirs []string) string {
-	languages := backend.Builtin().Languages()
+	layouts := backend.Layouts()
 	for i, dir := range dirs {
-		for _, l := range languages {
+		for _, l := range layouts {
 			if !l.IsRoot(dir) {
 				continue
 			}

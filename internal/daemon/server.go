@@ -13,6 +13,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/dispatch"
+	"github.com/vise-ide/vise/internal/home"
 	"github.com/vise-ide/vise/internal/workspace"
 )
 
@@ -38,6 +39,8 @@ type Options struct {
 	Tools []*dispatch.Tool
 	Idle  time.Duration // it leaves after this long with no call and nothing running; 0 means never
 	Ready func(Record)  // called once it takes calls
+	// Errands is called once. What the errands start must end with life.
+	Errands func(life context.Context, d *dispatch.Dispatcher) (errands map[string]Errand, wait func())
 }
 
 // server has a goroutine that accepts, and two for each connection: one runs the call, and one
@@ -49,12 +52,14 @@ type server struct {
 	binary     binary
 	folder     os.FileInfo // the workspace, as it was at the start
 	dispatcher *dispatch.Dispatcher
+	errands    map[string]Errand
 	guests     *guests
 	leave      context.CancelCauseFunc
 
 	mu       sync.Mutex // guards the fields below, and makes a decision to leave atomic with them
 	calls    int
 	lastUsed time.Time
+	chosen   map[string]string // by client: its own solution
 }
 
 // Serve is the workspace's server until ctx ends or it has a reason to leave. It gives ErrRunning
@@ -108,7 +113,7 @@ func (s *server) listen() (_ net.Listener, err error) {
 		Workspace: s.site.Root, Pid: os.Getpid(), Version: Version(), Started: time.Now(),
 		Log: s.site.logPath(), Namespace: pidNamespace(),
 	}
-	if err := writeWhole(s.site.recordPath(), s.record); err != nil {
+	if err := home.Store(s.site.recordPath(), s.record); err != nil {
 		return nil, err
 	}
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: s.socket})
@@ -129,6 +134,10 @@ func (s *server) run(ctx context.Context, listener net.Listener, options Options
 	slog.Info("serving", "workspace", s.site.Root, "pid", s.record.Pid, "version", s.record.Version)
 
 	var work sync.WaitGroup
+	ended := func() {}
+	if options.Errands != nil {
+		s.errands, ended = options.Errands(ctx, s.dispatcher)
+	}
 	work.Go(func() {
 		for ctx.Err() == nil {
 			if conn, err := listener.Accept(); err == nil {
@@ -146,6 +155,7 @@ func (s *server) run(ctx context.Context, listener net.Listener, options Options
 	}
 	listener.Close()
 	work.Wait()
+	ended()
 	ws.Close()
 	if record, err := readRecord(s.site.recordPath()); err != nil || record.Pid == s.record.Pid {
 		s.site.clear()
@@ -182,7 +192,7 @@ func (s *server) ownsRecord() bool {
 	return err == nil && record.Pid == s.record.Pid
 }
 
-// admit decides whether to take a call. A new binary takes over only when no call is in flight;
+// admit decides whether to take a call. A new binary takes over only when no call or review is in flight;
 // until then its calls are served here, so that one long wait does not hold up every client.
 func (s *server) admit(ctx context.Context, h hello) bool {
 	present := sameFile(s.folder, s.site.Root)
@@ -193,7 +203,7 @@ func (s *server) admit(ctx context.Context, h hello) bool {
 		s.leave(errStopped)
 	case !present:
 		s.leave(errVanished)
-	case s.calls == 0 && h.Binary.replaces(s.binary):
+	case s.calls == 0 && len(s.dispatcher.Workspace.Desk.Pending()) == 0 && h.Binary.replaces(s.binary):
 		s.leave(ErrReplaced)
 	}
 	if ctx.Err() != nil {
@@ -224,13 +234,13 @@ func (s *server) converse(ctx context.Context, w *wire) {
 		s.finish()
 		return
 	}
-	response := s.call(ctx, w, req)
+	response := s.call(ctx, w, h, req)
 	s.finish() // before the answer, so that this client's next call does not find this one in flight
 	_ = w.SetWriteDeadline(time.Now().Add(peerPatience))
 	_ = w.send(report{Response: &response})
 }
 
-func (s *server) call(serving context.Context, w *wire, req dispatch.Request) dispatch.Response {
+func (s *server) call(serving context.Context, w *wire, h hello, req dispatch.Request) dispatch.Response {
 	ctx, cancel := context.WithCancel(serving)
 	defer cancel()
 	_ = w.SetDeadline(time.Time{})
@@ -238,6 +248,10 @@ func (s *server) call(serving context.Context, w *wire, req dispatch.Request) di
 		_, _ = w.Read(make([]byte, 1)) // returns when either side closes
 		cancel()
 	}()
+	if h.Errand {
+		return s.errand(ctx, w, h, req)
+	}
+	s.noteSolution(req.Caller)
 	req.Notice = cmp.Or(s.guests.greet(req.Caller.ID), req.Notice)
 	response := s.dispatcher.Call(ctx, req, func(doing string) {
 		_ = w.SetWriteDeadline(time.Now().Add(peerPatience))

@@ -37,6 +37,8 @@ type Record struct {
 	Log       string    `json:"log"`
 	// Namespace is where Pid has its meaning. A container that shares VISE_HOME has another.
 	Namespace string `json:"namespace,omitempty"`
+	// Solutions are those that clients have chosen for themselves.
+	Solutions []string `json:"solutions,omitempty"`
 }
 
 const (
@@ -119,18 +121,6 @@ func readRecord(path string) (Record, error) {
 		err = json.Unmarshal(data, &record)
 	}
 	return record, err
-}
-
-// writeWhole replaces a file so that no reader sees half of it.
-func writeWhole(path string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
 }
 
 func pidNamespace() string {

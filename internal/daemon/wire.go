@@ -21,6 +21,8 @@ import (
 type hello struct {
 	Binary binary `json:"binary"`
 	Stop   bool   `json:"stop,omitempty"`
+	Errand bool   `json:"errand,omitempty"` // the request names an Errand, and not a tool
+	Pid    int    `json:"pid,omitempty"`
 }
 
 type report struct {

@@ -17,10 +17,14 @@ import (
 	"github.com/google/go-dap"
 
 	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // ErrClosed says that the connection ended before the adapter answered.
 var ErrClosed = errors.New("the debug adapter is gone")
+
+// ErrNotOffered says that a request was not sent, since the adapter has not advertised it.
+var ErrNotOffered = errors.New("the debug adapter does not offer")
 
 // Failure is an adapter's own answer that a request failed.
 type Failure struct{ Message string }
@@ -31,7 +35,7 @@ func (f *Failure) Error() string { return f.Message }
 // the wire, and no reply is delivered meanwhile; so they must not wait for one.
 type Handlers struct {
 	Event         func(dap.EventMessage)
-	RunInTerminal func(dap.RunInTerminalRequestArguments) error
+	RunInTerminal func(dap.RunInTerminalRequestArguments) (pid int, err error)
 }
 
 // Client talks to one adapter. It is safe for concurrent use. Its one goroutine reads the
@@ -65,13 +69,21 @@ func NewClient(in io.Reader, out io.Writer, handlers Handlers) *Client {
 // Done is closed when the connection has ended and every message has been handled.
 func (c *Client) Done() <-chan struct{} { return c.done }
 
+// quotedSeq matches a message's number as netcoredbg writes it.
+var quotedSeq = text.NewPattern(`([{,]"seq":)"(\d+)"`)
+
 func (c *Client) read(in *bufio.Reader) {
 	defer close(c.done)
 	for {
 		raw, err := readMessage(in)
-		var message reply
-		if err != nil || json.Unmarshal(raw, &message) != nil {
+		if err != nil {
 			return
+		}
+		var message reply
+		if json.Unmarshal(raw, &message) != nil {
+			if raw = quotedSeq().ReplaceAll(raw, []byte("$1$2")); json.Unmarshal(raw, &message) != nil {
+				return
+			}
 		}
 		if message.Type == "response" {
 			c.deliver(message)
@@ -112,11 +124,12 @@ func (c *Client) deliver(message reply) {
 
 // serve answers a request from the adapter, which would otherwise wait for ever.
 func (c *Client) serve(seq int, command string, request dap.Message) {
-	err := errors.ErrUnsupported
+	pid, err := 0, errors.ErrUnsupported
 	if run, ok := request.(*dap.RunInTerminalRequest); ok {
-		err = c.handlers.RunInTerminal(run.Arguments)
+		pid, err = c.handlers.RunInTerminal(run.Arguments)
 	}
-	answer := reply{Response: dap.Response{RequestSeq: seq, Command: command, Success: err == nil}, Body: []byte("{}")}
+	answer := reply{Response: dap.Response{RequestSeq: seq, Command: command, Success: err == nil}}
+	answer.Body, _ = json.Marshal(dap.RunInTerminalResponseBody{ProcessId: pid})
 	answer.Seq, answer.Type = c.next(nil), "response"
 	if err != nil {
 		answer.Message = err.Error()
@@ -161,16 +174,19 @@ type Call[Body any] struct {
 
 func send[Body any](c *Client, command string, arguments any) Call[Body] {
 	if !c.offers(command) {
-		return Call[Body]{err: fmt.Errorf("the debug adapter does not offer %s", command)}
+		return Call[Body]{err: fmt.Errorf("%w %s", ErrNotOffered, command)}
 	}
 	waiter := make(chan reply, 1)
 	err := c.write(map[string]any{"seq": c.next(waiter), "type": "request", "command": command, "arguments": arguments})
 	return Call[Body]{c, waiter, err}
 }
 
+// Done gives a call that has succeeded, in place of a request that was not needed.
+func Done() Call[None] { return Call[None]{} }
+
 // Wait gives the reply. It can be called once.
 func (call Call[Body]) Wait(ctx context.Context) (body Body, err error) {
-	if call.err != nil {
+	if call.err != nil || call.client == nil {
 		return body, call.err
 	}
 	var message reply

@@ -37,6 +37,16 @@ func (c *Client) offers(command string) bool {
 		return can.SupportsDisassembleRequest
 	case "setInstructionBreakpoints":
 		return can.SupportsInstructionBreakpoints
+	case "setFunctionBreakpoints":
+		return can.SupportsFunctionBreakpoints
+	case "dataBreakpointInfo", "setDataBreakpoints":
+		return can.SupportsDataBreakpoints
+	case "exceptionInfo":
+		return can.SupportsExceptionInfoRequest
+	case "modules":
+		return can.SupportsModulesRequest
+	case "readMemory":
+		return can.SupportsReadMemoryRequest
 	case "setVariable":
 		return can.SupportsSetVariable
 	case "setExceptionBreakpoints":
@@ -62,6 +72,21 @@ func (c *Client) Launch(arguments map[string]any) Call[None] {
 	return send[None](c, "launch", arguments)
 }
 
+// Attach joins a program that runs. Its reply may come as late as that of Launch.
+func (c *Client) Attach(arguments map[string]any) Call[None] {
+	return send[None](c, "attach", arguments)
+}
+
+// Disconnect ends the conversation, and with terminate the program too.
+func (c *Client) Disconnect(terminate bool) Call[None] {
+	return send[None](c, "disconnect", map[string]bool{"terminateDebuggee": terminate})
+}
+
+// Own sends a request that only this adapter knows.
+func (c *Client) Own(command string, arguments any) Call[None] {
+	return send[None](c, command, arguments)
+}
+
 // ConfigurationDone lets the program run.
 func (c *Client) ConfigurationDone() Call[None] { return send[None](c, "configurationDone", None{}) }
 
@@ -81,9 +106,37 @@ func (c *Client) SetInstructionBreakpoints(addresses []string, condition string)
 	return send[None](c, "setInstructionBreakpoints", dap.SetInstructionBreakpointsArguments{Breakpoints: list})
 }
 
+// SetFunctionBreakpoints replaces the breakpoints at functions.
+func (c *Client) SetFunctionBreakpoints(names []string) Call[None] {
+	list := make([]dap.FunctionBreakpoint, len(names))
+	for i, name := range names {
+		list[i].Name = name
+	}
+	return send[None](c, "setFunctionBreakpoints", dap.SetFunctionBreakpointsArguments{Breakpoints: list})
+}
+
+// DataBreakpointInfo asks how writes to an expression can be watched.
+func (c *Client) DataBreakpointInfo(frame int, expression string) Call[dap.DataBreakpointInfoResponseBody] {
+	return send[dap.DataBreakpointInfoResponseBody](c, "dataBreakpointInfo", map[string]any{"name": expression, "frameId": frame})
+}
+
+// SetDataBreakpoints replaces the breakpoints on writes.
+func (c *Client) SetDataBreakpoints(ids []string) Call[dap.SetDataBreakpointsResponseBody] {
+	list := make([]dap.DataBreakpoint, len(ids))
+	for i, id := range ids {
+		list[i] = dap.DataBreakpoint{DataId: id, AccessType: "write"}
+	}
+	return send[dap.SetDataBreakpointsResponseBody](c, "setDataBreakpoints", dap.SetDataBreakpointsArguments{Breakpoints: list})
+}
+
+// ExceptionInfo describes the exception that a thread has stopped at.
+func (c *Client) ExceptionInfo(thread int) Call[dap.ExceptionInfoResponseBody] {
+	return send[dap.ExceptionInfoResponseBody](c, "exceptionInfo", dap.ExceptionInfoArguments{ThreadId: thread})
+}
+
 // SetExceptionBreakpoints chooses the exceptions that stop the program.
 func (c *Client) SetExceptionBreakpoints(filters []string) Call[None] {
-	return send[None](c, "setExceptionBreakpoints", dap.SetExceptionBreakpointsArguments{Filters: filters})
+	return send[None](c, "setExceptionBreakpoints", dap.SetExceptionBreakpointsArguments{Filters: append([]string{}, filters...)})
 }
 
 // Move sends a motion. The stop that follows is an event.
@@ -111,6 +164,11 @@ func (c *Client) Variables(reference int) Call[dap.VariablesResponseBody] {
 	return send[dap.VariablesResponseBody](c, "variables", dap.VariablesArguments{VariablesReference: reference})
 }
 
+// Items lists some items of a collection.
+func (c *Client) Items(reference, start, count int) Call[dap.VariablesResponseBody] {
+	return send[dap.VariablesResponseBody](c, "variables", dap.VariablesArguments{VariablesReference: reference, Filter: "indexed", Start: start, Count: count})
+}
+
 // SetVariable assigns to a variable of a scope.
 func (c *Client) SetVariable(reference int, name, value string) Call[None] {
 	return send[None](c, "setVariable", dap.SetVariableArguments{VariablesReference: reference, Name: name, Value: value})
@@ -123,7 +181,29 @@ func (c *Client) Evaluate(frame int, expression string, whole bool) Call[dap.Eva
 	if whole && c.Capabilities().SupportsClipboardContext {
 		purpose = "clipboard"
 	}
-	return send[dap.EvaluateResponseBody](c, "evaluate", dap.EvaluateArguments{Expression: expression, FrameId: frame, Context: purpose})
+	return c.EvaluateFor(purpose, frame, expression)
+}
+
+// NoFrame has an expression evaluated outside all frames. Some adapters number theirs from 0.
+const NoFrame = -1
+
+// EvaluateFor evaluates an expression in one of the protocol's contexts.
+func (c *Client) EvaluateFor(purpose string, frame int, expression string) Call[dap.EvaluateResponseBody] {
+	arguments := map[string]any{"expression": expression, "context": purpose}
+	if frame != NoFrame {
+		arguments["frameId"] = frame
+	}
+	return send[dap.EvaluateResponseBody](c, "evaluate", arguments)
+}
+
+// Modules lists the libraries or source modules that are loaded.
+func (c *Client) Modules() Call[dap.ModulesResponseBody] {
+	return send[dap.ModulesResponseBody](c, "modules", None{})
+}
+
+// ReadMemory gives the bytes at an address.
+func (c *Client) ReadMemory(address string, count int) Call[dap.ReadMemoryResponseBody] {
+	return send[dap.ReadMemoryResponseBody](c, "readMemory", dap.ReadMemoryArguments{MemoryReference: address, Count: count})
 }
 
 // Disassemble gives the instructions from an address on.

@@ -3,23 +3,28 @@ package debug
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	protocol "github.com/google/go-dap"
+
+	"github.com/vise-ide/vise/internal/dap"
 )
 
 // binding is what became of a breakpoint in one run of a session.
 type binding struct {
-	state Binding
-	why   string
-	path  string
-	line  int
-	stale bool // its line is one of a newer file than the program has
-	stops int
-	hits  int // counted here only where the adapter cannot; see countsItself
+	state   Binding
+	why     string
+	path    string
+	line    int
+	asked   int // the line that the adapter was given
+	serial  int // of the breakpoint, when it was
+	verdict protocol.Breakpoint
+	stale   bool // its file is newer than the program
+	stops   int
+	hits    int // counted here only where the adapter cannot; see countsItself
 }
 
 // goalID stands for the breakpoint of "run to a line".
@@ -36,54 +41,76 @@ func (ses *session) wanted() []breakpoint {
 	}
 	list = append(list, ses.service.selectBreakpoints(func(b breakpoint) bool { return b.owner == ses && !b.disabled })...)
 	return append(list, ses.service.selectBreakpoints(func(b breakpoint) bool {
-		return b.owner == nil && !b.disabled && (now.link == nil || b.language == now.link.Language)
+		return b.owner == nil && !b.disabled && (now.link == nil || !b.onLine() || b.isIn(now.link.Language))
 	})...)
 }
 
-// countsItself reports whether Vise applies the rule on hits. Adapters disagree on what it means
-// beside a condition: some stop when either holds.
-func (b breakpoint) countsItself() bool { return b.Hits != "" && (b.Condition != "" || b.once() != "") }
-
-// once gives the condition that makes a breakpoint stop once each time that its line runs, if it needs
-// one. A condition or a message of the user's may be about the items, and so is left to see them all.
-func (b breakpoint) once() string {
-	if b.Condition != "" || b.Log != "" || !b.row.Repeats.Matches(b.file.Line(b.line)) {
-		return ""
+// holdBinder takes the token that orders changes of breakpoints.
+func (ses *session) holdBinder(ctx context.Context) (release func(), err error) {
+	select {
+	case ses.binder <- struct{}{}:
+		return func() { <-ses.binder }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	return b.row.Once
-}
-
-// stopsAt applies the rule on hits.
-func (b breakpoint) stopsAt(hit int) bool {
-	rule := hitRule().FindStringSubmatch(b.Hits)
-	n, _ := strconv.Atoi(rule[2])
-	switch rule[1] {
-	case ">=":
-		return hit >= n
-	case ">":
-		return hit > n
-	case "%":
-		return hit%n == 0
-	}
-	return hit == n
 }
 
 // bind brings the adapter's breakpoints into line with the wanted ones. While muted, none stops.
 func (ses *session) bind(ctx context.Context, l *link, muted bool) error {
-	select {
-	case ses.binder <- struct{}{}:
-		defer func() { <-ses.binder }()
-	case <-ctx.Done():
-		return ctx.Err()
+	release, err := ses.holdBinder(ctx)
+	if err != nil {
+		return err
 	}
-	bindings, byFile := map[int]binding{}, map[string][]breakpoint{}
-	for path := range ses.sent {
+	defer release()
+	now, wanted := ses.now(), ses.wanted()
+	if now.tracing != nil && now.tracing.armed.Load() {
+		return nil
+	}
+	lifted := now.detached || now.tracing != nil
+	if lifted {
+		wanted = nil
+	}
+	bindings := map[int]binding{}
+	if err := ses.bindLines(ctx, l, wanted, now.bindings, bindings, muted); err != nil {
+		return err
+	}
+	if err := errors.Join(ses.bindThrown(ctx, l, wanted, bindings, muted), ses.bindWrites(ctx, l, wanted, bindings)); err != nil || lifted {
+		return err
+	}
+	ses.change(func(now *status) {
+		for id, bound := range bindings {
+			l.judge(&bound)
+			if old, ok := now.bindings[id]; ok && old.line == bound.line {
+				bound.stops, bound.hits = old.stops, old.hits
+				if old.state == Bound && bound.state == Pending {
+					bound.state, bound.why = Bound, ""
+				}
+			}
+			bindings[id] = bound
+		}
+		if now.link == l {
+			now.bindings = bindings
+		}
+	})
+	return nil
+}
+
+func (ses *session) bindLines(ctx context.Context, l *link, wanted []breakpoint, before, bindings map[int]binding, muted bool) error {
+	byFile := map[string][]breakpoint{}
+	for path := range ses.sent.files {
 		byFile[path] = nil
 	}
-	for _, b := range ses.wanted() {
-		bound := binding{state: Unbound, why: b.fault(l.Language), path: b.file.Abs, line: b.line}
-		taken := slices.ContainsFunc(byFile[b.file.Abs], func(other breakpoint) bool { return other.line == b.line })
-		if taken {
+	for _, b := range wanted {
+		if !b.onLine() {
+			continue
+		}
+		bound := binding{state: Unbound, why: b.fault(l.Language), path: b.file.Abs, serial: b.serial, stale: b.modified.After(l.built)}
+		// The program keeps the lines of the text that it was made from.
+		if old, ok := before[b.id]; ok && old.serial == b.serial && old.state == Bound && b.id != goalID {
+			b.line, bound.why = old.asked, ""
+		}
+		bound.line, bound.asked = b.line, b.line
+		if slices.ContainsFunc(byFile[b.file.Abs], func(other breakpoint) bool { return other.line == b.line }) {
 			bound.state = Bound // an adapter takes one breakpoint a line
 		} else if bound.why == "" {
 			byFile[b.file.Abs] = append(byFile[b.file.Abs], b)
@@ -96,29 +123,24 @@ func (ses *session) bind(ctx context.Context, l *link, muted bool) error {
 			return err
 		}
 		for i, verdict := range verdicts[:min(len(verdicts), len(list))] {
-			bindings[list[i].id] = l.judge(list[i], verdict)
+			bound := bindings[list[i].id]
+			bound.state, bound.verdict = "", verdict
+			bindings[list[i].id] = bound
 		}
 	}
-	ses.change(func(now *status) {
-		for id, bound := range bindings {
-			if old, ok := now.bindings[id]; ok && old.line == bound.line {
-				bound.stops, bound.hits = old.stops, old.hits
-				if old.state == Bound && bound.state == Pending {
-					bound.state, bound.why = Bound, ""
-				}
-				bindings[id] = bound
-			}
-		}
-		if now.link == l {
-			now.bindings = bindings
-		}
-	})
 	return nil
 }
 
-// sentFile is what the adapter was last told about one file, and what it said.
+// sent is what the adapter of this run was last told, and what it said.
+type sent struct {
+	files   map[string]sentFile
+	filters []string
+	traps   []string
+	kinds   []string
+	writes  map[int]*write // by breakpoint
+}
+
 type sentFile struct {
-	link     *link
 	asked    []protocol.SourceBreakpoint
 	verdicts []protocol.Breakpoint
 }
@@ -128,11 +150,14 @@ type sentFile struct {
 func (ses *session) send(ctx context.Context, l *link, path string, list []breakpoint, muted bool) ([]protocol.Breakpoint, error) {
 	var asked []protocol.SourceBreakpoint
 	for _, b := range list {
-		one := protocol.SourceBreakpoint{Line: b.line, Condition: cmp.Or(b.Condition, b.once()), LogMessage: b.Log}
-		if rule := hitRule().FindStringSubmatch(b.Hits); rule != nil && !b.countsItself() {
+		one := protocol.SourceBreakpoint{Line: b.line, Condition: cmp.Or(b.Condition, b.once())}
+		if !l.logsItself(b) {
+			one.LogMessage = b.Log
+		}
+		if rule := hitRule().FindStringSubmatch(b.Hits); rule != nil && !l.countsItself(b) {
 			one.HitCondition = rule[1] + rule[2]
 		}
-		if b.Condition != "" && l.row.Probe != nil && b.Log == "" {
+		if b.Condition != "" && l.row.Probe.Answers("fault") && one.LogMessage == "" {
 			one.Condition = fmt.Sprintf(l.row.Probe.Condition, literal(b.Condition))
 		}
 		if muted {
@@ -140,29 +165,37 @@ func (ses *session) send(ctx context.Context, l *link, path string, list []break
 		}
 		asked = append(asked, one)
 	}
-	if last := ses.sent[path]; last.link == l && slices.Equal(last.asked, asked) {
+	if last := ses.sent.files[path]; slices.Equal(last.asked, asked) {
 		return last.verdicts, nil
 	}
-	body, err := l.SetBreakpoints(path, asked).Wait(ctx)
+	body, err := l.setBreakpoints(ctx, path, asked)
+	if failure, ok := errors.AsType[*dap.Failure](err); ok {
+		body.Breakpoints, err = slices.Repeat([]protocol.Breakpoint{{Message: failure.Message}}, len(asked)), nil
+	}
 	if err == nil {
-		ses.sent[path] = sentFile{l, asked, body.Breakpoints}
+		ses.sent.files[path] = sentFile{asked, body.Breakpoints}
 	}
 	return body.Breakpoints, err
 }
 
-func (l *link) judge(b breakpoint, verdict protocol.Breakpoint) binding {
-	bound := binding{state: Bound, path: b.file.Abs, line: b.line, stale: b.modified.After(l.built)}
-	if !verdict.Verified {
+// judge gives a binding the state that follows from the adapter's last word, if it still lacks one or
+// was waiting for that word.
+func (l *link) judge(bound *binding) {
+	verdict := l.latest(bound.verdict)
+	if bound.state != "" && (bound.verdict.Id == 0 || verdict.Verified == bound.verdict.Verified && verdict.Message == bound.verdict.Message) {
+		return
+	}
+	bound.verdict = verdict
+	switch {
+	case !verdict.Verified && l.row.Pending.Matches(verdict.Message):
+		bound.state, bound.why = Pending, "the program has loaded no code from that line"
+	case !verdict.Verified:
 		bound.state, bound.why = Unbound, l.row.Tidy.Apply(verdict.Message)
-		return bound
+	case l.row.Probe.Answers("loaded"): // an interpreter's debugger accepts any file that exists
+		bound.state, bound.why, bound.line = Pending, notLoaded, cmp.Or(verdict.Line, bound.line)
+	default:
+		bound.state, bound.why, bound.line = Bound, "", cmp.Or(verdict.Line, bound.line)
 	}
-	if verdict.Line > 0 {
-		bound.line = verdict.Line
-	}
-	if l.row.Probe != nil { // an interpreter's debugger accepts any file that exists
-		bound.state, bound.why = Pending, notLoaded
-	}
-	return bound
 }
 
 // confirm marks as bound the pending breakpoints in files that the paused program has loaded.
@@ -173,16 +206,15 @@ func (ses *session) confirm(ctx context.Context, l *link, at *stop) {
 			paths = append(paths, bound.path)
 		}
 	}
-	probe, ok := l.values.(probeReader)
-	if !ok || len(paths) == 0 || len(at.frames) == 0 {
+	if len(paths) == 0 || len(at.frames) == 0 {
 		return
 	}
-	loaded, _ := probe.loaded(ctx, at.frames[at.focus].id, paths) // they stay pending
+	answer, _ := l.ask(ctx, at.frames[at.focus], "loaded", question{"paths": paths}) // they stay pending
 	for _, f := range at.frames {
-		loaded = append(loaded, f.abs)
+		answer.Paths = append(answer.Paths, f.abs)
 	}
 	ses.rebind(func(_ int, bound *binding) {
-		if bound.why == notLoaded && slices.Contains(loaded, bound.path) {
+		if bound.why == notLoaded && slices.Contains(answer.Paths, bound.path) {
 			bound.state, bound.why = Bound, ""
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/vise-ide/vise/internal/event"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/text"
 )
@@ -37,22 +38,38 @@ type Breakpoint struct {
 	ID int `json:"id"`
 	text.Place
 	Options
+	Exception string  `json:"exception,omitempty"` // in place of a place: the type, or "all"
+	OnWrite   string  `json:"on_write,omitempty"`  // likewise
 	State     Binding `json:"state"`
 	Why       string  `json:"why,omitempty"`        // it is pending or unbound
 	MovedFrom int     `json:"moved_from,omitempty"` // the line that was asked for
+	SetOn     int     `json:"set_on,omitempty"`     // its line before edits moved that
 	Stale     bool    `json:"stale,omitempty"`      // it was set in a file that is newer than the program
 	Stops     int     `json:"stops,omitempty"`
 	Session   string  `json:"session,omitempty"` // whose state this is
 }
 
-// breakpoint is what was asked for. A session keeps what became of it in a binding.
+// breakpoint is what was asked for: a site, an exception or a write. A session keeps what became of it in a binding.
 type breakpoint struct {
 	site
 	Options
-	id       int
-	target   text.Target
-	disabled bool
-	owner    *session // nil if it is for every session
+	id        int
+	target    text.Target
+	exception string
+	write     string
+	serial    int // differs each time that it is set
+	setOn     int // its line at that time
+	disabled  bool
+	owner     *session // nil if it is for every session
+}
+
+func (b breakpoint) onLine() bool { return b.exception == "" && b.write == "" }
+
+func (b breakpoint) isAt(other breakpoint) bool {
+	if b.onLine() && other.onLine() {
+		return b.file.Abs == other.file.Abs && b.line == other.line
+	}
+	return strings.EqualFold(b.exception, other.exception) && b.write == other.write
 }
 
 // BreakAction is what to do to a breakpoint or a watch.
@@ -71,11 +88,13 @@ func (BreakAction) Enum() []string { return []string{"set", "remove", "enable", 
 
 // BreakRequest changes a breakpoint, watches, or both.
 type BreakRequest struct {
-	Action  BreakAction
-	Target  text.Target // also a breakpoint's number, or "all"
-	Options Options
-	Watch   []string
-	Session string // limits a new breakpoint to one session
+	Action    BreakAction
+	Target    text.Target // also a breakpoint's number, or "all"
+	Exception string      // a type, or "all"
+	OnWrite   string
+	Options   Options
+	Watch     []string
+	Session   string // limits a new breakpoint to one session
 }
 
 // Changed is the outcome of a BreakRequest.
@@ -83,25 +102,38 @@ type Changed struct {
 	Action      BreakAction  `json:"action"`
 	Breakpoints []Breakpoint `json:"breakpoints,omitempty"`
 	Watches     []Value      `json:"watches,omitempty"` // all that remain; with values if a session is paused
+	Unsaved     string       `json:"unsaved,omitempty"` // why the change will not outlive the server
 }
 
 // Break carries out a request, in every live session too.
 func (s *Service) Break(ctx context.Context, r BreakRequest) (Changed, error) {
 	changed := Changed{Action: r.Action}
+	r.Exception, r.OnWrite = strings.TrimSpace(r.Exception), strings.TrimSpace(r.OnWrite)
+	if r.Exception == "*" || strings.EqualFold(r.Exception, everyKind) {
+		r.Exception = everyKind
+	}
+	named := slices.DeleteFunc([]string{r.Target.Raw, r.Exception, r.OnWrite}, func(one string) bool { return one == "" })
 	switch {
-	case r.Target.Raw == "" && len(r.Watch) == 0:
-		return changed, errors.New("give a target (path:line, a function, a breakpoint's number, or all) or a watch")
+	case len(named) == 0 && len(r.Watch) == 0:
+		return changed, errors.New("give a target (path:line, a function, a breakpoint's number, or all), exception, on_write or watch")
+	case len(named) > 1:
+		return changed, errors.New("give only one of target, exception and on_write")
 	case r.Options != Options{} && (r.Action != Set || r.Target.Raw == ""):
 		return changed, errors.New("condition, hits and log go with action=set and a target")
 	case len(r.Watch) > 0 && r.Action != Set && r.Action != Remove:
 		return changed, errors.New("a watch can only be set or removed")
 	}
+	s.follow()
 	var touched []breakpoint
 	var err error
-	if r.Target.Raw != "" && r.Action == Set {
+	switch {
+	case len(named) == 0:
+	case r.Action != Set:
+		touched, err = s.alter(ctx, r)
+	case r.OnWrite != "":
+		touched, err = s.setWrite(ctx, r)
+	default:
 		touched, err = s.set(ctx, r)
-	} else if r.Target.Raw != "" {
-		touched, err = s.alter(ctx, r.Action, r.Target)
 	}
 	if err == nil {
 		err = s.watch(r.Action, r.Watch)
@@ -109,17 +141,22 @@ func (s *Service) Break(ctx context.Context, r BreakRequest) (Changed, error) {
 	if err != nil {
 		return changed, err
 	}
+	defer s.Events.Publish(event.Debugger)
+	s.mu.Lock()
+	if err := s.save(); err != nil {
+		changed.Unsaved = err.Error()
+	}
+	s.mu.Unlock()
 	for _, ses := range s.live() {
 		ses.update(ctx, len(r.Watch) > 0)
 	}
 	changed.Breakpoints = s.describe(touched, s.live())
 	for i, b := range changed.Breakpoints {
-		switch r.Action {
-		case Remove:
+		switch {
+		case r.Action == Remove:
 			changed.Breakpoints[i].State = Removed
-		case Set: // this caller has just read the file
+		case r.Action == Set && touched[0].onLine(): // this caller has just read the file
 			changed.Breakpoints[i].Source = touched[0].file.Place(b.Pos).Source
-		default:
 		}
 	}
 	if len(r.Watch) > 0 {
@@ -128,15 +165,15 @@ func (s *Service) Break(ctx context.Context, r BreakRequest) (Changed, error) {
 	return changed, nil
 }
 
-var hitRule = text.NewPattern(`^\s*(==|>=|>|%)?\s*([1-9]\d{0,8})\s*$`)
+var typeName = text.NewPattern(`^[\pL\pN_$./:-]{1,200}$`)
 
 func (s *Service) set(ctx context.Context, r BreakRequest) (_ []breakpoint, err error) {
-	b := breakpoint{Options: r.Options, target: r.Target}
+	b := breakpoint{Options: r.Options, target: r.Target, exception: r.Exception}
 	switch {
 	case b.Hits != "" && !hitRule().MatchString(b.Hits):
 		return nil, errors.New("hits must be like 3 (the third hit only), >=3 or %3 (every third)")
-	case b.Hits != "" && b.Condition != "" && b.Log != "":
-		return nil, errors.New("a log message can have a condition or hits, but not both")
+	case b.exception != "" && !typeName().MatchString(b.exception):
+		return nil, errors.New("exception takes the name of one type, or all")
 	}
 	if r.Session != "" {
 		if b.owner, err = s.find(r.Session); err != nil {
@@ -144,10 +181,13 @@ func (s *Service) set(ctx context.Context, r BreakRequest) (_ []breakpoint, err 
 		}
 	}
 	if known := s.numberedAs(r.Target); len(known) == 1 {
-		b.target, b.owner = known[0].target, known[0].owner
-	}
-	if b.site, err = s.locate(ctx, b.target); err != nil {
-		return nil, err
+		if b.target, b.owner, b.site = known[0].target, known[0].owner, known[0].site; !known[0].onLine() || b.file.Doc == nil {
+			return nil, fmt.Errorf("breakpoint %d is on no line, so it can only be enabled, disabled or removed", known[0].id)
+		}
+	} else if b.onLine() {
+		if b.site, err = s.locate(ctx, b.target); err != nil {
+			return nil, err
+		}
 	}
 	b, err = s.put(b)
 	return []breakpoint{b}, err
@@ -157,8 +197,10 @@ func (s *Service) set(ctx context.Context, r BreakRequest) (_ []breakpoint, err 
 func (s *Service) put(b breakpoint) (breakpoint, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.serial++
+	b.serial, b.setOn = s.serial, b.line
 	for i, old := range s.breakpoints {
-		if old.file.Abs == b.file.Abs && old.line == b.line && (old.owner == b.owner || b.owner == nil) {
+		if old.isAt(b) && (old.owner == b.owner || b.owner == nil) {
 			b.id = old.id
 			s.breakpoints[i] = b
 			return b, nil
@@ -184,18 +226,23 @@ func (s *Service) numberedAs(target text.Target) []breakpoint {
 	return s.selectBreakpoints(func(b breakpoint) bool { return number == strconv.Itoa(b.id) })
 }
 
-// alter removes, enables or disables the breakpoints that a target names.
-func (s *Service) alter(ctx context.Context, action BreakAction, target text.Target) ([]breakpoint, error) {
+// alter removes, enables or disables the breakpoints that a request names.
+func (s *Service) alter(ctx context.Context, r BreakRequest) ([]breakpoint, error) {
+	action, target, like := r.Action, r.Target, breakpoint{exception: r.Exception, write: r.OnWrite}
 	chosen := append(s.numberedAs(target), s.selectBreakpoints(func(b breakpoint) bool {
-		return target.Raw == "all" || target.Raw == b.target.Raw
+		return target.Raw == "all" || b.symbol != "" && target.Raw == b.target.Raw || !like.onLine() && b.isAt(like)
 	})...)
+	if len(chosen) == 0 && like.onLine() && target.Raw != "all" {
+		var err error
+		if like.site, err = s.locate(ctx, target); err == nil {
+			chosen = s.selectBreakpoints(like.isAt)
+		}
+		if len(chosen) == 0 { // it has moved since
+			chosen = s.selectBreakpoints(func(b breakpoint) bool { return target.Raw == b.target.Raw })
+		}
+	}
 	if len(chosen) == 0 && target.Raw != "all" {
-		if at, err := s.locate(ctx, target); err == nil {
-			chosen = s.selectBreakpoints(func(b breakpoint) bool { return b.file.Abs == at.file.Abs && b.line == at.line })
-		}
-		if len(chosen) == 0 {
-			return nil, fmt.Errorf("there is no breakpoint %s. `debug_inspect show=breakpoints` lists them", target)
-		}
+		return nil, fmt.Errorf("there is no breakpoint %s. `debug_inspect show=breakpoints` lists them", target.Raw+r.Exception+r.OnWrite)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -211,26 +258,18 @@ func (s *Service) alter(ctx context.Context, action BreakAction, target text.Tar
 	return chosen, nil
 }
 
-// relocate finds the breakpoints' targets again, since the sources may have changed.
-func (s *Service) relocate(ctx context.Context, list []breakpoint) {
-	for _, b := range list {
-		at, err := s.locate(ctx, b.target)
-		s.mu.Lock()
-		if i := slices.IndexFunc(s.breakpoints, func(other breakpoint) bool { return other.id == b.id }); i >= 0 && err == nil {
-			s.breakpoints[i].site = at
-		}
-		s.mu.Unlock()
-	}
-}
-
-// disown removes the breakpoints that were for one session only, and gives them.
-func (s *Service) disown(ses *session) []breakpoint {
-	owned := func(b breakpoint) bool { return b.owner == ses }
-	list := s.selectBreakpoints(owned)
+// drop removes some breakpoints, and gives them.
+func (s *Service) drop(fits func(breakpoint) bool) []breakpoint {
+	list := s.selectBreakpoints(fits)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.breakpoints = slices.DeleteFunc(s.breakpoints, owned)
+	s.breakpoints = slices.DeleteFunc(s.breakpoints, fits)
 	return list
+}
+
+// disown removes the breakpoints that were for one session only, and gives those that another run can use.
+func (s *Service) disown(ses *session) []breakpoint {
+	return slices.DeleteFunc(s.drop(func(b breakpoint) bool { return b.owner == ses }), func(b breakpoint) bool { return b.write != "" })
 }
 
 func (s *Service) watch(action BreakAction, expressions []string) error {
@@ -268,11 +307,7 @@ func (s *Service) watched(id string) []Value {
 			return now.stop.watches
 		}
 	}
-	var watches []Value
-	for _, expression := range s.watchList() {
-		watches = append(watches, Value{Name: expression})
-	}
-	return watches
+	return s.Unevaluated()
 }
 
 // describe gives each breakpoint once for every session that has tried to bind it.
@@ -288,11 +323,15 @@ func (s *Service) describe(list []breakpoint, sessions []*session) []Breakpoint 
 		if len(described) > count {
 			continue
 		}
-		bound := binding{state: Pending, why: "no " + b.language.Title + " program is being debugged yet", line: b.line}
-		if b.disabled {
+		bound := binding{state: Pending, why: "no program is being debugged yet", line: b.line, asked: b.line}
+		switch {
+		case b.disabled:
 			bound.state, bound.why = Disabled, ""
-		} else if fault := b.fault(nil); fault != "" {
-			bound.state, bound.why = Unbound, fault
+		case !b.onLine():
+		case b.fault(nil) != "":
+			bound.state, bound.why = Unbound, b.fault(nil)
+		default:
+			bound.why = "no " + b.language.Title + " program is being debugged yet"
 		}
 		described = append(described, b.describe(bound, ""))
 	}
@@ -301,11 +340,20 @@ func (s *Service) describe(list []breakpoint, sessions []*session) []Breakpoint 
 
 func (b breakpoint) describe(bound binding, session string) Breakpoint {
 	d := Breakpoint{
-		ID: b.id, Place: text.Place{Path: b.file.Shown, Pos: text.Pos{Line: bound.line}, In: b.symbol}, Options: b.Options,
+		ID: b.id, Options: b.Options, Exception: b.exception, OnWrite: b.write,
 		State: bound.state, Why: bound.why, Stale: bound.stale, Stops: bound.stops, Session: session,
 	}
-	if asked := cmp.Or(b.movedFrom, b.line); asked != bound.line && b.symbol == "" {
+	if !b.onLine() {
+		return d
+	}
+	if d.Place = (text.Place{Path: b.file.Shown, Pos: text.Pos{Line: bound.line}, In: b.symbol}); b.symbol != "" {
+		return d
+	}
+	if asked := cmp.Or(b.movedFrom, bound.asked); asked != bound.line {
 		d.MovedFrom = asked
+	}
+	if b.setOn != bound.asked {
+		d.SetOn = b.setOn
 	}
 	return d
 }

@@ -61,6 +61,15 @@ func (s *Service) Report(ctx context.Context, id string) (Report, error) {
 	return ses.report(ctx, true)
 }
 
+// Peek gives a paused session's stop for a person. Unlike Report, it leaves it to be told to an agent.
+func (s *Service) Peek(ctx context.Context, id string) (*Stop, error) {
+	v, err := s.paused(Where{Session: id})
+	if err != nil {
+		return nil, err
+	}
+	return s.present(ctx, v.stop, v.link.built, true), nil
+}
+
 // Stack is a thread's frames, innermost first.
 type Stack struct {
 	Thread int     `json:"thread"`
@@ -106,52 +115,19 @@ type Locals struct {
 	Values []Value `json:"values"`
 }
 
-// Locals reads a frame's variables.
-func (s *Service) Locals(ctx context.Context, where Where) (Locals, error) {
+// Locals reads a frame's variables, and their parts to a depth.
+func (s *Service) Locals(ctx context.Context, where Where, depth int) (Locals, error) {
 	v, err := s.view(ctx, where)
 	if err != nil {
 		return Locals{}, err
 	}
 	values, err := s.locals(ctx, v.link, v.frame)
-	return Locals{v.frame, shorten(values, 2*brief)}, v.link.worded(err)
-}
-
-// Thread is a thread or a goroutine, with the user's innermost frame on it.
-type Thread struct {
-	ID      int    `json:"id"`
-	Name    string `json:"name"`
-	Current bool   `json:"current,omitempty"`
-	Frame   *Frame `json:"at,omitempty"`
-}
-
-// Threads lists the threads. Only the first few are given a place.
-func (s *Service) Threads(ctx context.Context, id string) ([]Thread, error) {
-	v, err := s.paused(Where{Session: id})
-	if err != nil {
-		return nil, err
-	}
-	return s.threads(ctx, v.link, v.stop.thread)
-}
-
-func (s *Service) threads(ctx context.Context, l *link, current int) ([]Thread, error) {
-	body, err := l.Threads().Wait(ctx)
-	if err != nil {
-		return nil, err
-	}
-	threads := make([]Thread, len(body.Threads))
-	for i, raw := range body.Threads {
-		threads[i] = Thread{ID: raw.Id, Name: l.row.Tidy.Apply(raw.Name), Current: raw.Id == current}
-		if i < limits.Threads || threads[i].Current {
-			if frames, _ := s.stack(ctx, l, raw.Id, limits.Frames); len(frames) > 0 {
-				threads[i].Frame = &frames[max(firstOwn(frames), 0)]
-			}
-		}
-	}
-	return threads, nil
+	return Locals{v.frame, v.expand(ctx, shorten(values, 2*brief), "", depth, new(limits.Expansions))}, v.link.worded(err)
 }
 
 // Breakpoints lists the breakpoints, with their state in one session or in every live one.
 func (s *Service) Breakpoints(id string) ([]Breakpoint, error) {
+	s.follow()
 	sessions := s.live()
 	if id != "" {
 		ses, err := s.find(id)
@@ -175,15 +151,15 @@ func (s *Service) Watches(id string) ([]Value, error) {
 }
 
 const (
-	namePattern  = `[\pL_][\pL\pN_]*`
+	namePattern  = `[\pL_$#][\pL\pN_$]*(?:::[\pL_][\pL\pN_]*)*`
 	plainPattern = `\s*(?:-?\d+|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + namePattern + `(?:\.` + namePattern + `)*)\s*`
 )
 
 var (
 	// index matches an innermost index or slice, whose parts are literals, names or fields.
 	index     = text.NewPattern(`\[(?:` + plainPattern + `|(?:` + plainPattern + `)?:(?:` + plainPattern + `)?)\]`)
-	fieldPath = text.NewPattern(`^[*&]*` + namePattern + `(?:\.` + namePattern + `)*$`)
-	pageStart = text.NewPattern(`^(.*)\[\s*(\d*)\s*:[^\[\]]*\]$`)
+	fieldPath = text.NewPattern(`^[*&]*` + namePattern + `(?:(?:\.|->)(?:\d+|` + namePattern + `))*$`)
+	pageStart = text.NewPattern(`^(.*)\[\s*(\d*)\s*:([^\[\]]*)\]$`)
 )
 
 // onlyReads reports whether an expression has nothing but names, fields and indexes.
@@ -203,16 +179,62 @@ type Evaluation struct {
 	Changed []Value `json:"changed,omitempty"` // the locals that the evaluation changed
 }
 
+var errNotPlain = errors.New("debug_inspect takes only names, fields and indexes, such as cart.items[2:5]. Use debug_eval for anything else")
+
 // Read evaluates names, fields and indexes, and runs none of the program's code.
-func (s *Service) Read(ctx context.Context, where Where, expression string) (Evaluation, error) {
+func (s *Service) Read(ctx context.Context, where Where, expression string, depth int) (Evaluation, error) {
 	if expression = strings.TrimSpace(expression); !onlyReads(expression) {
-		return Evaluation{}, errors.New("debug_inspect takes only names, fields and indexes, such as cart.items[2:5]. Use debug_eval for anything else")
+		return Evaluation{}, errNotPlain
 	}
 	v, err := s.view(ctx, where)
 	if err != nil {
 		return Evaluation{}, err
 	}
-	return v.link.evaluation(v.link.values.evaluate(ctx, v.frame.id, expression, mayRead))
+	detail, err := v.link.values.evaluate(ctx, v.frame, expression, mayRead)
+	e, err := v.link.evaluation(detail, err)
+	if err == nil && depth > 0 && len(detail.Parts) > 0 {
+		if e.Parts == nil {
+			e.Parts = shorten(detail.Parts, brief+brief/2)
+		}
+		e.Parts = v.expand(ctx, e.Parts, pageStart().ReplaceAllString(expression, "$1"), depth-1, new(limits.Expansions))
+	}
+	return e, err
+}
+
+// expand puts the parts of each value after it, to a depth. The values are parts of owner, or variables.
+func (v view) expand(ctx context.Context, values []Value, owner string, depth int, left *int) (all []Value) {
+	const most = 20
+	for _, value := range values {
+		all = append(all, value)
+		if depth <= 0 || *left <= 0 || !strings.ContainsAny(value.Text, "{[(") || strings.ContainsAny(value.Text[:1], `"'`) {
+			continue
+		}
+		path := partOf(owner, value.Name)
+		if *left--; !onlyReads(path) {
+			continue
+		}
+		detail, _ := v.link.values.evaluate(ctx, v.frame, path, mayRead) // then it has no parts to show
+		parts := v.expand(ctx, shorten(detail.Parts[:min(len(detail.Parts), most)], brief), path, depth-1, left)
+		if rest := detail.Total - most; rest > 0 {
+			parts = append(parts, Value{Name: "…", Text: fmt.Sprintf("%d more", rest)})
+		}
+		for _, part := range parts {
+			part.Depth++
+			all = append(all, part)
+		}
+	}
+	return all
+}
+
+// partOf gives the expression for a part of a value.
+func partOf(owner, name string) string {
+	switch {
+	case owner == "" || strings.HasPrefix(name, "["):
+		return owner + name
+	case strings.ContainsAny(name, `"'`):
+		return owner + "[" + name + "]"
+	}
+	return owner + "." + name
 }
 
 // Evaluate evaluates an expression or a statement, which may call and assign.
@@ -222,7 +244,7 @@ func (s *Service) Evaluate(ctx context.Context, where Where, expression string) 
 		return Evaluation{}, err
 	}
 	before, _ := s.locals(ctx, v.link, v.frame) // a frame may have none to read
-	result, err := v.link.evaluation(v.compute(ctx, v.link, v.frame.id, strings.TrimSpace(expression), mayAssign))
+	result, err := v.link.evaluation(v.compute(ctx, v.link, v.frame, strings.TrimSpace(expression), mayAssign))
 	if errors.Is(err, context.DeadlineExceeded) {
 		return result, fmt.Errorf("the evaluation is still running, and %s can do nothing else until it returns. With debug_step, action=stop or action=restart ends it", v.job.ID)
 	}
@@ -231,7 +253,7 @@ func (s *Service) Evaluate(ctx context.Context, where Where, expression string) 
 	}
 	after, _ := s.locals(ctx, v.link, v.frame)
 	result.Changed = changes(before, after)
-	if len(v.stop.frames) > 0 && v.frame.id == v.stop.frames[v.stop.focus].id {
+	if len(v.stop.frames) > 0 && v.frame.thread == v.stop.thread && v.frame.Index == v.stop.focus {
 		fresh := *v.stop
 		fresh.locals, fresh.watches = after, v.readWatches(ctx, v.link, v.stop)
 		v.replace(v.stop, &fresh)

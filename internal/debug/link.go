@@ -5,153 +5,57 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
-	"path/filepath"
 	"slices"
-	"syscall"
-	"time"
+	"sync"
+	"sync/atomic"
 
 	protocol "github.com/google/go-dap"
 
 	"github.com/vise-ide/vise/internal/dap"
+	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/text"
 )
 
-// link is a program under its adapter. Its owner calls close, which ends both.
+// link is a program under its adapter. Its owner calls close, which ends the adapter, and the program
+// unless that was attached to.
 type link struct {
 	*program
 	*dap.Client
-	values reader
+	wiring
+	values  reader
+	reached map[int]Frame // by thread: its latest breakpoint
 
-	process  *proc.Process
-	terminal chan *proc.Process // the program, if the adapter has asked Vise to start it
-	conn     io.Closer
-	events   chan protocol.EventMessage
+	process *proc.Process // nil if the adapter was listening already
+	tty     atomic.Pointer[proc.Terminal]
+	child   atomic.Pointer[proc.Process] // the program or its runner, if Vise has started that itself
+	pid     atomic.Int64                 // of the program, once it is known
+	conn    io.Closer
+	events  chan protocol.EventMessage
+	// terminates says that close ends even a program that was attached to.
+	terminates atomic.Bool
+	stirred    atomic.Bool // a stop has come since awaitRest last looked
+
+	mu       sync.Mutex                  // guards the fields below
+	verdicts map[int]protocol.Breakpoint // what the adapter has said later of its breakpoints, by its ids
+	others   []*protocol.StoppedEvent    // of other threads, at the present stop
 }
 
-// connect starts the adapter and launches the program, which waits until begin is called. Its
-// output goes to log, and the messages of logpoints to logged.
-func (s *Service) connect(ctx context.Context, p *program, log *proc.Buffer, logged func(protocol.OutputEventBody)) (*link, error) {
-	var err error
-	if p.adapter, err = s.Backends.Find(ctx, p.row.Program, p.Dir); err != nil {
-		return nil, err
-	}
-	spec := proc.Spec{Command: p.fillWords(p.row.Command), Dir: p.scratch, Env: p.Env.With(p.fillWords(p.row.Env)...), Pipes: true}
-	if p.row.Address.Given() {
-		spec.Log, spec.Pipes, spec.Grace = log, false, time.Second
-	}
-	// A stop holds the program until it is handled, so only a few events can ever be waiting.
-	l := &link{program: p, terminal: make(chan *proc.Process, 1), events: make(chan protocol.EventMessage, 64)}
-	if l.process, err = proc.Start(spec); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limits.AdapterStart, fmt.Errorf("it did not answer within %v", limits.AdapterStart))
-	defer cancel()
-	err = l.open(ctx, dap.Handlers{
-		Event:         func(event protocol.EventMessage) { l.receive(event, logged) },
-		RunInTerminal: func(run protocol.RunInTerminalRequestArguments) error { return l.runInTerminal(run, log) },
-	})
-	if err != nil {
-		l.close()
-		if ctx.Err() != nil {
-			err = context.Cause(ctx)
-		}
-		return nil, fmt.Errorf("%s could not start %s: %w\n%s", p.row.Title, p.Title, err, l.process.Log.Tail(5))
-	}
-	return l, nil
+// wiring ties a link to its owner.
+type wiring struct {
+	job         *job.Job     // whose log gets the program's output
+	interactive bool         // the program gets a terminal
+	logged      func(string) // takes the output that comes through the adapter
+	revised     func(*link)  // is told of a late verdict on a breakpoint; it may be nil
 }
 
-func (l *link) open(ctx context.Context, handlers dap.Handlers) error {
-	if l.row.Address.Given() {
-		conn, err := l.dial(ctx)
-		if err != nil {
-			return err
-		}
-		l.Client, l.conn = dap.NewClient(conn, conn, handlers), conn
-	} else {
-		l.Client, l.conn = dap.NewClient(l.process.Stdout, l.process.Stdin, handlers), l.process.Stdout
+// flush waits until all that the program has printed is in the log.
+func (l *link) flush() {
+	if tty := l.tty.Load(); tty != nil {
+		tty.Sync()
 	}
-	if l.values = (adapterReader{l}); l.row.Probe != nil {
-		l.values = probeReader{l}
-	}
-	if err := l.Initialize(ctx, l.row.Program); err != nil {
-		return err
-	}
-
-	// Adapters differ in whether the reply comes before "initialized", after it or much later.
-	failed, launch := make(chan error, 1), l.Client.Launch(l.fillTable(l.row.Launch))
-	go func() { // ends with ctx
-		if err := launch.Err(ctx); err != nil {
-			failed <- err
-		}
-	}()
-	select {
-	case event := <-l.events:
-		if _, ok := event.(*protocol.InitializedEvent); !ok {
-			return errors.New("the program ended at once")
-		}
-	case err := <-failed:
-		return err
-	case <-l.Done():
-		return dap.ErrClosed
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if len(l.row.Exceptions) == 0 {
-		return nil
-	}
-	return l.SetExceptionBreakpoints(l.row.Exceptions).Err(ctx)
-}
-
-// dial waits for the adapter to write its address. A file has no event for that.
-func (l *link) dial(ctx context.Context) (net.Conn, error) {
-	for {
-		written, _ := os.ReadFile(filepath.Join(l.scratch, "adapter.log"))
-		if address := l.row.Address.Find(string(written)); address != "" {
-			return new(net.Dialer).DialContext(ctx, "tcp", address)
-		}
-		select {
-		case <-time.After(2 * time.Millisecond):
-		case <-l.process.Done():
-			return nil, fmt.Errorf("it %s", l.process.Exit())
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
-}
-
-func (l *link) receive(event protocol.EventMessage, logged func(protocol.OutputEventBody)) {
-	switch e := event.(type) {
-	case *protocol.OutputEvent:
-		if slices.Contains([]string{"stdout", "stderr", "important"}, e.Body.Category) {
-			logged(e.Body)
-		}
-	case *protocol.InitializedEvent, *protocol.StoppedEvent, *protocol.ExitedEvent, *protocol.TerminatedEvent:
-		select {
-		case l.events <- event:
-		default:
-		}
-	}
-}
-
-func (l *link) runInTerminal(run protocol.RunInTerminalRequestArguments, log *proc.Buffer) error {
-	if len(run.Args) == 0 || len(l.terminal) > 0 {
-		return errors.ErrUnsupported
-	}
-	env := l.Env
-	for name, value := range run.Env {
-		if value, ok := value.(string); ok {
-			env = env.With(name + "=" + value)
-		}
-	}
-	child, err := proc.Start(proc.Spec{Command: run.Args, Dir: l.Dir, Env: env, Log: log})
-	if err == nil {
-		l.terminal <- child
-	}
-	return err
 }
 
 // begin lets the program run.
@@ -162,72 +66,71 @@ func (l *link) begin(ctx context.Context) error {
 	return l.ConfigurationDone().Err(ctx)
 }
 
-// next waits for the program to stop, or else to end.
-func (l *link) next(ctx context.Context) (*protocol.StoppedEventBody, End) {
-	gone := l.Done()
-	var late <-chan time.Time
-	for {
-		select {
-		case event := <-l.events:
-			switch e := event.(type) {
-			case *protocol.StoppedEvent:
-				if e.Body.Reason != "exception" || !l.row.Exit.Matches(e.Body.Text) {
-					return &e.Body, End{}
-				}
-				l.Move(dap.Continue, e.Body.ThreadId)
-			case *protocol.ExitedEvent:
-				return nil, exited(e.Body.ExitCode)
-			case *protocol.TerminatedEvent: // the exit code may still be on its way
-				late = time.After(time.Second)
-			}
-		case <-late:
-			return nil, End{How: fmt.Sprintf("ended, and %s gave no exit code", l.row.Title)}
-		case <-gone:
-			if len(l.events) == 0 {
-				l.process.Stop()
-				return nil, End{How: fmt.Sprintf("was lost, because %s %s", l.row.Title, l.process.Exit())}
-			}
-		case <-ctx.Done():
-			return nil, stopped
+// setBreakpoints sets those of a file. Where a function begins on a breakpoint's line, the adapter may need
+// to be told the column of its body, or it stops before the arguments are in their places.
+func (l *link) setBreakpoints(ctx context.Context, path string, list []protocol.SourceBreakpoint) (protocol.SetBreakpointsResponseBody, error) {
+	if list = slices.Clone(list); l.row.Probe.Answers("body") {
+		for i := range list {
+			answer, _ := l.ask(ctx, Frame{}, "body", question{"path": path, "line": list[i].Line}) // then the line must do
+			list[i].Column = answer.Column
 		}
 	}
+	return l.SetBreakpoints(path, list).Wait(ctx)
 }
 
-// close returns once the adapter, the program and all that they started are gone. The program must
+// lacks reports whether Vise must do one of the things that Adapter.Lacks names.
+func (l *link) lacks(what string) bool {
+	can := l.Capabilities()
+	return slices.Contains(l.row.Lacks, what) || what == "hits" && !can.SupportsHitConditionalBreakpoints || what == "logs" && !can.SupportsLogPoints
+}
+
+// cannot is the error for what neither the adapter nor Vise can do.
+func (l *link) cannot(what string) error {
+	return fmt.Errorf("%s cannot %s in %s", l.row.Title, what, l.Language.Title)
+}
+
+// close returns once the adapter and all that it started are gone. A program that was launched must
 // go first: with its debugger killed, it would run on for a moment.
 func (l *link) close() {
-	l.endTerminal()
+	l.endChild()
+	if l.attached != nil && l.conn != nil {
+		l.leave()
+	}
 	if l.conn != nil {
 		l.conn.Close() // at which an adapter on a socket kills its program
 	}
-	l.process.Stop()
+	if l.process != nil {
+		if l.process.Stdin != nil {
+			l.process.Stdin.Close()
+		}
+		l.process.Stop()
+	}
 	if l.conn != nil {
 		<-l.Done()
 	}
-	l.endTerminal() // one that was being started
-}
-
-func (l *link) endTerminal() {
-	if len(l.terminal) > 0 {
-		(<-l.terminal).Stop()
+	l.endChild() // one that was being started
+	if tty := l.tty.Load(); tty != nil {
+		tty.Close()
 	}
 }
 
-// End says how a program ended.
-type End struct {
-	How  string `json:"how"`            // such as "exited with code 4"
-	Code *int   `json:"code,omitempty"` // if it exited by itself
+func (l *link) endChild() {
+	if child := l.child.Load(); child != nil {
+		child.Stop()
+	}
 }
 
-func (e End) String() string { return "the program " + e.How }
-
-var stopped = End{How: "was stopped"}
-
-func exited(code int) End {
-	if code < 0 {
-		return End{How: fmt.Sprintf("was ended by signal %d (%v)", -code, syscall.Signal(-code))}
+// leave lets go of a program that was attached to, or ends it.
+func (l *link) leave() {
+	ctx, cancel := context.WithTimeout(context.Background(), limits.Detaching)
+	defer cancel()
+	_ = l.Disconnect(l.terminates.Load()).Err(ctx) // an adapter that is gone has let go
+	if l.page != "" || l.isListening() {
+		return
 	}
-	return End{How: proc.Exit{Code: code}.String(), Code: &code}
+	if process, err := os.FindProcess(l.attached.Pid); err == nil && l.terminates.Load() && l.attached.Lives(ctx) {
+		_ = process.Kill() // not every adapter ends what it did not start
+	}
 }
 
 // reason words an adapter's error, briefly.

@@ -1,8 +1,8 @@
 package debug
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"strconv"
 	"strings"
@@ -18,8 +18,8 @@ import (
 // reader reads values in a paused program. An expression that fails gives a Value with an Error; an
 // error means that the debugger did not answer.
 type reader interface {
-	locals(ctx context.Context, frame int) ([]Value, error)
-	evaluate(ctx context.Context, frame int, expression string, may reach) (Detail, error)
+	locals(ctx context.Context, frame Frame) ([]Value, error)
+	evaluate(ctx context.Context, frame Frame, expression string, may reach) (Detail, error)
 }
 
 // reach is what an evaluation may do. Only one that was asked for by itself may assign: in a watch or a
@@ -50,8 +50,8 @@ func (r adapterReader) scope(ctx context.Context, frame int) (reference int, err
 	return scopes.Scopes[0].VariablesReference, nil
 }
 
-func (r adapterReader) locals(ctx context.Context, frame int) ([]Value, error) {
-	scope, err := r.scope(ctx, frame)
+func (r adapterReader) locals(ctx context.Context, frame Frame) ([]Value, error) {
+	scope, err := r.scope(ctx, frame.id)
 	if err != nil || scope == 0 {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (r adapterReader) locals(ctx context.Context, frame int) ([]Value, error) {
 	whole := map[int]dap.Call[protocol.EvaluateResponseBody]{}
 	for i, v := range listed.Variables {
 		if r.row.CutMark != "" && strings.HasSuffix(v.Value, r.row.CutMark) && identifier().MatchString(v.Name) {
-			whole[i] = r.Evaluate(frame, v.Name, true)
+			whole[i] = r.Evaluate(frame.id, v.Name, true)
 		}
 	}
 	for i, call := range whole {
@@ -126,8 +126,21 @@ func (l *link) result(ctx context.Context, expression string, call dap.Call[prot
 
 var assignment = text.NewPattern(`^\s*([\pL_][\pL\pN_]*)\s*=([^=].*)$`)
 
-func (r adapterReader) evaluate(ctx context.Context, frame int, expression string, may reach) (Detail, error) {
-	v, reference, err := r.result(ctx, expression, r.Evaluate(frame, expression, true))
+// page is how many items of a collection are read at once.
+const page = 64
+
+func (r adapterReader) evaluate(ctx context.Context, at Frame, expression string, may reach) (Detail, error) {
+	frame := at.id
+	if bounds := pageStart().FindStringSubmatch(expression); bounds != nil && !r.row.Slices {
+		return r.slice(ctx, frame, expression, bounds)
+	}
+	call := r.Evaluate
+	if may == mayRead && r.row.Pure != "" {
+		call = func(frame int, expression string, _ bool) dap.Call[protocol.EvaluateResponseBody] {
+			return r.EvaluateFor(r.row.Pure, frame, expression)
+		}
+	}
+	v, reference, err := r.result(ctx, expression, call(frame, expression, true))
 	if err == nil && (may >= mayCall && r.row.NeedsCall.Matches(v.Error) || may == mayAssign && r.row.Assignment.Matches(v.Error)) {
 		// Unlike a call, this works in any frame.
 		if sides := assignment().FindStringSubmatch(expression); sides != nil {
@@ -140,7 +153,11 @@ func (r adapterReader) evaluate(ctx context.Context, frame int, expression strin
 	detail := Detail{Value: v}
 	for hops := 0; err == nil && reference != 0 && hops < 3; hops++ {
 		var listed protocol.VariablesResponseBody
-		listed, err = r.Variables(reference).Wait(ctx)
+		if v.Length > page && !r.row.Slices {
+			listed, err = r.Items(reference, 0, page).Wait(ctx)
+		} else {
+			listed, err = r.Variables(reference).Wait(ctx)
+		}
 		detail.Parts, reference = r.convert(listed.Variables), 0
 		detail.Total = max(len(detail.Parts), v.Length)
 		// Pass through a pointer or an interface, to the value that it holds.
@@ -151,56 +168,30 @@ func (r adapterReader) evaluate(ctx context.Context, frame int, expression strin
 	return detail, err
 }
 
-// probeReader asks the probe inside the program.
-type probeReader struct{ *link }
-
-type probeAnswer struct {
-	Detail
-	Statement bool     `json:"statement"` // it is no expression
-	Fault     string   `json:"fault"`     // of the condition at this stop
-	Paths     []string `json:"paths"`
-}
-
-// literal writes a string for the probe's language, which reads it as JSON does.
-func literal(s string) string {
-	quoted, _ := json.Marshal(s)
-	return string(quoted)
-}
-
-func (r probeReader) ask(ctx context.Context, frame int, request map[string]any) (answer probeAnswer, err error) {
-	raw, _ := json.Marshal(request)
-	body, err := r.Evaluate(frame, r.row.Probe.Ask+"("+literal(string(raw))+")", true).Wait(ctx)
-	if err == nil {
-		err = json.Unmarshal([]byte(body.Result), &answer)
+// slice reads a[2:5] in a language that has no such expression.
+func (r adapterReader) slice(ctx context.Context, frame int, expression string, bounds []string) (Detail, error) {
+	whole, reference, err := r.result(ctx, expression, r.EvaluateFor(cmp.Or(r.row.Pure, "repl"), frame, bounds[1]))
+	if err != nil || whole.Error != "" {
+		return Detail{Value: whole}, err
 	}
-	return answer, err
-}
-
-func (r probeReader) locals(ctx context.Context, frame int) ([]Value, error) {
-	answer, err := r.ask(ctx, frame, map[string]any{"ask": "locals"})
-	return answer.Parts, err
-}
-
-func (r probeReader) evaluate(ctx context.Context, frame int, expression string, may reach) (Detail, error) {
-	request := map[string]any{"ask": "read", "expression": expression}
-	if may >= mayCall {
-		request["ask"] = "run"
+	if reference == 0 {
+		return Detail{Value: Value{Name: expression, Error: bounds[1] + " has no items. debug_eval can take a part of it"}}, nil
 	}
-	answer, err := r.ask(ctx, frame, request)
-	if err == nil && answer.Statement && may == mayAssign { // only the adapter can write locals back to the frame
-		answer.Value, _, err = r.result(ctx, expression, r.Evaluate(frame, expression, false))
+	start, _ := strconv.Atoi(bounds[2])
+	end, err := strconv.Atoi(strings.TrimSpace(bounds[3]))
+	if err != nil || end > whole.Length {
+		end = whole.Length
 	}
-	return answer.Detail, err
-}
-
-// conditionFault says why the condition of the breakpoint at this stop failed, or gives "".
-func (r probeReader) conditionFault(ctx context.Context, frame int) string {
-	answer, _ := r.ask(ctx, frame, map[string]any{"ask": "fault"}) // reading the locals fails likewise
-	return answer.Fault
-}
-
-// loaded says which of these source files are part of the program by now.
-func (r probeReader) loaded(ctx context.Context, frame int, paths []string) ([]string, error) {
-	answer, err := r.ask(ctx, frame, map[string]any{"ask": "loaded", "paths": paths})
-	return answer.Paths, err
+	detail := Detail{Value: Value{Name: expression, Type: whole.Type, Length: max(end-start, 0)}, Total: max(end-start, 0)}
+	var listed protocol.VariablesResponseBody
+	if err = nil; start < end {
+		listed, err = r.Items(reference, start, min(end-start, page)).Wait(ctx)
+	}
+	detail.Parts = r.convert(listed.Variables)
+	var texts []string
+	for _, part := range detail.Parts {
+		texts = append(texts, part.Text)
+	}
+	detail.Value.Text = "[" + strings.Join(texts, ", ") + "]"
+	return detail, err
 }

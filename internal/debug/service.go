@@ -14,7 +14,11 @@ import (
 
 	"github.com/vise-ide/vise/internal/backend"
 	"github.com/vise-ide/vise/internal/code"
+	"github.com/vise-ide/vise/internal/console"
+	"github.com/vise-ide/vise/internal/display"
+	"github.com/vise-ide/vise/internal/event"
 	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/home"
 	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/project"
@@ -30,28 +34,36 @@ type Uses struct {
 	Jobs     *job.Registry
 	Code     *code.Service
 	Project  *project.Service
+	Consoles *console.Service
+	Display  *display.Service
+	Events   *event.Stream
 }
 
 // Service holds a workspace's sessions and breakpoints. Each session is a job, so the registry of
 // jobs ends them.
 type Service struct {
 	Uses
-	scratch *scratch
+	scratch    *home.Scratch
+	storePath  string
+	unreadable error // why the store is not written
 
 	mu          sync.Mutex // guards the fields below; it is never held together with a session's
 	sessions    []*session // oldest first
 	breakpoints []breakpoint
 	numbered    int // the latest breakpoint's number
+	serial      int
 	watches     []string
 }
 
-// New makes the service, and removes what a crashed server has left under stateDir.
+// New makes the service with the breakpoints under stateDir, and removes what a crashed server has left there.
 func New(uses Uses, stateDir string) *Service {
-	return &Service{Uses: uses, scratch: newScratch(filepath.Join(stateDir, "debug"))}
+	s := &Service{Uses: uses, scratch: home.NewScratch(filepath.Join(stateDir, "debug")), storePath: filepath.Join(stateDir, "breakpoints.json")}
+	s.load()
+	return s
 }
 
 // Close removes the scratch folder. The jobs must have ended.
-func (s *Service) Close() { s.scratch.close() }
+func (s *Service) Close() { s.scratch.Close() }
 
 // Overview is the debugger's state in brief.
 type Overview struct {
@@ -135,7 +147,7 @@ func (s *Service) quote(ctx context.Context, built time.Time, frames ...*Frame) 
 	reader := files.NewReader(s.Roots)
 	for _, f := range frames {
 		if f.abs != "" {
-			f.Source, f.Stale = reader.Place(ctx, f.abs, f.Pos).Source, modified(f.abs).After(built)
+			f.Source, f.Stale = reader.Place(ctx, f.abs, f.Pos).Source, files.Modified(f.abs).After(built)
 		}
 	}
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/vise-ide/vise/internal/backend"
+	"github.com/vise-ide/vise/internal/code"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/text"
 )
@@ -20,13 +20,14 @@ var identifier = text.NewPattern(`^[\pL_][\pL\pN_]*$`)
 type site struct {
 	file        *files.File
 	modified    time.Time // of the file, when the target was found in it
+	prints      []byte    // of its lines; see printsOf
 	language    *backend.Language
-	row         *backend.Adapter
-	symbol      string // its name, if the target is one
-	first, last int    // its lines; a symbol's include its decorators
-	nameLine    int    // where a function is named
-	line        int    // where a breakpoint for it goes
-	movedFrom   int    // the target's own line, if that has no code
+	row         *backend.Adapter // the language's first
+	symbol      string           // its name, if the target is one
+	first, last int              // its lines; a symbol's include its decorators
+	nameLine    int              // where a function is named
+	line        int              // where a breakpoint for it goes
+	movedFrom   int              // the target's own line, if that has no code
 }
 
 // locate finds a line or a symbol. A line past the end of its file is a site that cannot bind.
@@ -43,7 +44,7 @@ func (s *Service) locate(ctx context.Context, target text.Target) (site, error) 
 		}
 		at = site{file: file, line: target.Line}
 	} else {
-		spot, err := s.Code.LocateCode(ctx, target)
+		spot, err := s.locateDefinition(ctx, target)
 		if err != nil {
 			return at, err
 		}
@@ -56,11 +57,10 @@ func (s *Service) locate(ctx context.Context, target text.Target) (site, error) 
 			at.nameLine = at.line
 		}
 	}
-	at.modified, at.language = modified(at.file.Abs), s.Backends.Table().LanguageOf(at.file.Abs)
-	if at.language == nil || !at.language.IsSource(at.file.Abs) || s.Backends.Table().Adapter[at.language.Adapter] == nil {
-		return at, fmt.Errorf("%s is in no language that Vise can debug", at.file.Shown)
+	if err := s.classify(&at); err != nil {
+		return at, err
 	}
-	if at.row = s.Backends.Table().Adapter[at.language.Adapter]; at.symbol != "" {
+	if at.modified, at.prints = files.Modified(at.file.Abs), printsOf(at.file); at.symbol != "" {
 		declaration := at.file.Text[at.file.LineStart(at.line):at.file.LineStart(at.last+1)]
 		preamble := at.row.Preamble.Find(declaration)
 		at.line = min(at.codeFrom(at.line+strings.Count(preamble, "\n")), at.last)
@@ -73,12 +73,35 @@ func (s *Service) locate(ctx context.Context, target text.Target) (site, error) 
 	return at, nil
 }
 
-// modified gives the time of a file's last change, or the zero time.
-func modified(path string) time.Time {
-	if info, err := os.Stat(path); err == nil {
-		return info.ModTime()
+// locateDefinition takes a function's prototype for its definition, where that is to be found.
+func (s *Service) locateDefinition(ctx context.Context, target text.Target) (code.Spot, error) {
+	spot, err := s.Code.LocateCode(ctx, target)
+	if err != nil || spot.Symbol == nil || !strings.HasSuffix(strings.TrimSpace(spot.File.Line(spot.Last)), ";") {
+		return spot, err
 	}
-	return time.Time{}
+	if language := s.Backends.Table().LanguageOf(spot.File.Abs); language != nil && language.Prototypes {
+		name, _ := text.ParseTarget(spot.Symbol.Name) // one that is no target finds nothing
+		if defined, err := s.Code.LocateCode(ctx, name); err == nil && defined.Symbol != nil {
+			return defined, nil
+		}
+	}
+	return spot, nil
+}
+
+// classify finds the language of a site's file.
+func (s *Service) classify(at *site) error {
+	table := s.Backends.Table()
+	language := table.LanguageOf(at.file.Abs)
+	if language == nil || !language.IsSource(at.file.Abs) || len(language.Adapters) == 0 {
+		return fmt.Errorf("%s is in no language that Vise can debug", at.file.Shown)
+	}
+	at.language, at.row = language, table.Adapter[language.Adapters[0]]
+	return nil
+}
+
+// isIn reports whether a program of a language can hold the site. One debugger may serve several.
+func (at site) isIn(language *backend.Language) bool {
+	return at.language != nil && len(language.Adapters) > 0 && (at.language.Name == language.Name || slices.Contains(at.language.Adapters, language.Adapters[0]))
 }
 
 // codeFrom skips blank lines and comments. Left to themselves, some debuggers refuse a breakpoint
@@ -92,15 +115,19 @@ func (at site) codeFrom(line int) int {
 
 func (at site) isBlank(line int) bool {
 	source := strings.TrimSpace(at.file.Line(line))
-	return source == "" || strings.HasPrefix(source, at.language.Syntax.Comment)
+	return source == "" || at.language.Syntax.Comment != "" && strings.HasPrefix(source, at.language.Syntax.Comment)
 }
 
 // fault says why no debugger could stop here in a program of this language, or gives "".
 func (at site) fault(language *backend.Language) string {
 	switch {
+	case at.language == nil:
+		return "its file is in no language that Vise can debug"
+	case at.file.Doc == nil:
+		return "its file is gone"
 	case at.line > at.file.Lines():
 		return "the file has only " + text.Count(at.file.Lines(), "line")
-	case language != nil && at.language != language:
+	case language != nil && !at.isIn(language):
 		return "the program is in " + language.Title
 	}
 	return ""

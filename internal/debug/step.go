@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/vise-ide/vise/internal/dap"
+	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/text"
 )
@@ -15,19 +17,35 @@ type StepAction string
 
 // Enum lists the values for a tool's schema.
 func (StepAction) Enum() []string {
-	return []string{"continue", "over", "into", "out", "to", "pause", "restart", "stop"}
+	return []string{"continue", "over", "into", "out", "to", "pause", "restart", "stop", "detach", "switch", "freeze", "thaw"}
 }
 
 var motions = map[StepAction]dap.Motion{
 	"continue": dap.Continue, "to": dap.Continue, "over": dap.Next, "into": dap.StepIn, "out": dap.StepOut,
 }
 
-// Step moves a session, and waits for its next stop or for the end of ctx. target is for "to".
-func (s *Service) Step(ctx context.Context, id string, action StepAction, target text.Target) (Report, error) {
-	if (action == "to") != (target.Raw != "") {
+// StepRequest says how to move a session on.
+type StepRequest struct {
+	Session string
+	Action  StepAction
+	Target  text.Target // for "to"
+	Thread  int         // for "switch", "freeze" and "thaw"
+	// Until may wait, while the program runs on, for something that then ends the call. It gets the session's id.
+	Until func(ctx context.Context, session string) bool
+}
+
+// Step moves a session, and waits for its next stop or for the end of ctx.
+func (s *Service) Step(ctx context.Context, r StepRequest) (Report, error) {
+	action, onThread := r.Action, r.Action == "switch" || r.Action == "freeze" || r.Action == "thaw"
+	switch {
+	case (action == "to") != (r.Target.Raw != ""):
 		return Report{}, errors.New("action=to and target go together")
+	case r.Thread != 0 && !onThread:
+		return Report{}, errors.New("thread goes with action=switch, freeze or thaw. A step moves the thread that was switched to")
+	case onThread:
+		return s.steer(ctx, r)
 	}
-	ses, err := s.find(id)
+	ses, err := s.find(r.Session)
 	if err != nil {
 		return Report{}, err
 	}
@@ -36,16 +54,27 @@ func (s *Service) Step(ctx context.Context, id string, action StepAction, target
 	defer cancel()
 	switch action {
 	case "stop":
+		if l := ses.now().link; l != nil {
+			l.terminates.Store(true)
+		}
 		ses.job.Stop()
+	case "detach":
+		if err := ses.detach(send); err != nil {
+			return Report{}, err
+		}
+		return ses.report(ctx, false)
 	case "restart":
+		if l := ses.now().link; ses.subject.Attach != "" || l != nil && l.attached != nil {
+			return Report{}, fmt.Errorf("%s was attached to its program, so Vise cannot build and start that. debug_start attaches again", ses.job.ID)
+		}
 		if !ses.restart(send) {
-			return s.start(ctx, ses.subject, ses.now().owned, Until{})
+			return s.start(ctx, ses.subject, ses.hunt, ses.now().owned, job.Until{})
 		}
 	case "pause":
 		ses.await(ctx, func(now status) bool { return now.state != Starting })
 		err = ses.pause(send)
 	default:
-		err = ses.move(send, motions[action], target)
+		err = ses.move(send, motions[action], r.Target)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return Report{}, fmt.Errorf("%s does not respond. With debug_step, action=stop or action=restart ends its program", ses.job.ID)
@@ -61,7 +90,9 @@ func (s *Service) Step(ctx context.Context, id string, action StepAction, target
 			return report, err
 		}
 	}
-	ses.await(ctx, settled)
+	if action != "continue" || r.Until == nil || answerable(ses.now()) || !ses.meanwhile(ctx, r.Until) {
+		ses.await(ctx, answerable)
+	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return Report{}, ctx.Err() // nobody would read the report, so the stop stays untold
 	}
@@ -80,12 +111,39 @@ func (ses *session) restart(ctx context.Context) (ok bool) {
 	return ok
 }
 
+// detach lets the program run on with no breakpoints. One that was attached to is left altogether;
+// one that was launched keeps its terminal, and ends with the session.
+func (ses *session) detach(ctx context.Context) error {
+	now := ses.now()
+	if now.link == nil {
+		return ses.notPaused(now)
+	}
+	if now.state == Paused && len(now.frozen) > 0 {
+		if err := ses.freeze(ctx, now.link, now.stop, nil); err != nil {
+			return err
+		}
+	}
+	ses.change(func(now *status) { now.detached, now.told, now.goal = true, true, nil })
+	err := ses.bind(ctx, now.link, false)
+	if now.link.attached != nil && !now.link.isListening() {
+		ses.job.Stop()
+		return nil
+	}
+	if err == nil && now.state == Paused {
+		err = ses.move(ctx, dap.Continue, text.Target{})
+	}
+	if now.link.attached != nil {
+		ses.job.Stop()
+	}
+	return err
+}
+
 func (ses *session) pause(ctx context.Context) error {
 	now := ses.now()
 	if now.state != Running {
 		return nil
 	}
-	ses.change(func(now *status) { now.motion = dap.Pause })
+	ses.change(func(now *status) { now.motion, now.detached = dap.Pause, false })
 	threads, err := now.link.Threads().Wait(ctx)
 	if err == nil && len(threads.Threads) > 0 {
 		err = now.link.Move(dap.Pause, threads.Threads[0].Id).Err(ctx)
@@ -103,8 +161,8 @@ func (ses *session) awaitPause(ctx context.Context) []Thread {
 	if now.state != Running || ctx.Err() != nil {
 		return nil
 	}
-	threads, _ := ses.service.threads(ctx, now.link, 0) // without them, the call waits on
-	return threads
+	all, _ := ses.service.threads(ctx, now.link, 0, limits.Threads) // without them, the call waits on
+	return all.Threads
 }
 
 // move sets a paused program going. A stop or an end that no answer has given yet is not passed
@@ -119,6 +177,8 @@ func (ses *session) move(ctx context.Context, motion dap.Motion, target text.Tar
 	case was.lingering != 0 && motion != dap.Continue:
 		return fmt.Errorf("%s takes no new step until that of thread %d has ended. action=continue goes on with it; "+
 			"disable breakpoints that other threads keep hitting", was.link.row.Title, was.lingering)
+	case motion != dap.Continue && slices.Contains(was.frozen, was.stop.thread):
+		return fmt.Errorf("thread %d is frozen. Thaw it, or switch to another", was.stop.thread)
 	case target.Raw != "":
 		if err := ses.aim(ctx, was.link, target); err != nil {
 			return err
@@ -133,13 +193,13 @@ func (ses *session) move(ctx context.Context, motion dap.Motion, target text.Tar
 	mine := false
 	ses.change(func(now *status) {
 		if mine = now.state == Paused && now.link == was.link; mine {
-			now.state, now.from, now.stop, now.motion = Running, now.stop, nil, motion
+			now.state, now.from, now.stop, now.stacks, now.motion = Running, now.stop, nil, nil, motion
 		}
 	})
 	if !mine { // another client has just moved it
 		return nil
 	}
-	err := was.link.Move(motion, was.stop.thread).Err(ctx)
+	err := was.link.move(motion, was.stop.thread).Err(ctx)
 	if failure, ok := errors.AsType[*dap.Failure](err); ok {
 		ses.change(func(now *status) {
 			if now.state == Running && now.link == was.link {

@@ -26,15 +26,19 @@ type Frame struct {
 	Stale   bool `json:"stale,omitempty"`   // its file has changed since the program started
 	Count   int  `json:"count,omitempty"`   // of a run of library frames, or of like ones
 
-	id  int
-	abs string
+	id, thread int
+	function   string // as the adapter names it
+	address    string // of its next instruction
+	abs        string
 }
 
 // stop is what was read when the program stopped. Frame ids hold until it moves again.
 type stop struct {
 	reason     string
 	message    string
-	fault      string // why the breakpoint's condition failed
+	kinds      []string // the type of an exception, and those that it is a kind of
+	called     []string // the functions that a failed test has called
+	fault      string   // why the breakpoint's condition failed
 	breakpoint int
 	hit        int
 	thread     int
@@ -50,11 +54,15 @@ type stop struct {
 // stack reads a thread's innermost frames.
 func (s *Service) stack(ctx context.Context, l *link, thread, levels int) ([]Frame, error) {
 	body, err := l.StackTrace(thread, levels).Wait(ctx)
+	return s.frames(ctx, l, thread, body.StackFrames), err
+}
+
+func (s *Service) frames(ctx context.Context, l *link, thread int, stack []protocol.StackFrame) []Frame {
 	allowed, resolved := s.Roots.Allowed(ctx), map[string]string{}
-	frames := make([]Frame, len(body.StackFrames))
-	for i, raw := range body.StackFrames {
-		f := Frame{Index: i, id: raw.Id, Library: true}
-		f.In, f.Line = shortName(raw.Name), raw.Line
+	frames := make([]Frame, len(stack))
+	for i, raw := range stack {
+		f := Frame{Index: i, id: raw.Id, thread: thread, function: raw.Name, address: raw.InstructionPointerReference, Library: true}
+		f.In, f.Line = l.row.TidyFrames.Apply(raw.Name), raw.Line
 		if raw.Source != nil && filepath.IsAbs(raw.Source.Path) {
 			if f.abs = resolved[raw.Source.Path]; f.abs == "" {
 				f.abs, _ = roots.Resolve(raw.Source.Path)
@@ -62,21 +70,16 @@ func (s *Service) stack(ctx context.Context, l *link, thread, levels int) ([]Fra
 			}
 			f.Path = s.Roots.Path(f.abs).Shown
 			own := slices.ContainsFunc(allowed, func(dir string) bool { return roots.Within(dir, f.abs) })
-			f.Library = !own || l.row.Vendored.Matches(f.Path) || roots.Within(l.scratch, raw.Source.Path)
-		} else if raw.Source != nil {
+			f.Library = !own || l.Language.Debug.Vendored.Matches(f.Path) || roots.Within(l.scratch, raw.Source.Path)
+		} else if raw.Source != nil && raw.Source.SourceReference == 0 {
 			f.Path = raw.Source.Path
+		}
+		if f.Path == "" {
+			f.Line = 0
 		}
 		frames[i] = f
 	}
-	return frames, err
-}
-
-// decoration matches type arguments, the marks around a receiver, and an import path.
-var decoration = text.NewPattern(`\[.*\]|\(\*?|\)|^[^\[]*/`)
-
-// shortName turns "example.com/cart.(*Cart).Close" into "cart.Cart.Close", which is a target.
-func shortName(function string) string {
-	return decoration().ReplaceAllString(function, "")
+	return frames
 }
 
 func firstOwn(frames []Frame) int {
@@ -85,51 +88,126 @@ func firstOwn(frames []Frame) int {
 
 // onStop reads a stop and publishes it, or lets the program go on if it is none of the user's.
 func (ses *session) onStop(run context.Context, l *link, event *protocol.StoppedEventBody) {
-	ctx, cancel := context.WithTimeout(run, limits.StopReading)
+	if t := ses.now().tracing; t != nil && t.take(run, event, ses.now().motion == dap.Pause) {
+		return
+	}
+	l.stirred.Store(true)
+	patience := limits.StopReading
+	if l.reasonOf(event) == "exception" { // LLDB unwinds all of an overflowed stack before it gives the top
+		patience = limits.FaultReading
+	}
+	ctx, cancel := context.WithTimeout(run, patience)
 	defer cancel()
 	was := ses.now()
 	at := ses.service.locateStop(ctx, l, event)
-	stepping := was.from != nil && was.motion != dap.Continue && was.motion != dap.Pause
 	ses.change(func(now *status) {
-		if at.thread == now.lingering || at.reason != "breakpoint" {
+		if now.strays = false; at.thread == now.lingering || at.reason != "breakpoint" {
 			now.lingering = 0
-		} else if stepping && l.row.StepLingers && at.thread != was.from.thread {
+		} else if was.stepping() && l.row.StepLingers && at.thread != was.from.thread {
 			now.lingering = was.from.thread
 		}
 	})
-	if stepping && was.motion == dap.Next && at.reason == "step" && ses.service.nextItem(ctx, l, was.from, at) {
-		l.Move(dap.Next, at.thread)
-		return
-	}
-	leftOwnCode := stepping && at.reason == "step" && firstOwn(at.frames) < 0 && firstOwn(was.from.frames) >= 0
-	if leftOwnCode || !ses.count(at, was.bindings, l.row.Preamble.Given()) && !stepping {
-		l.Move(dap.Continue, at.thread)
-		return
+	if motion := ses.passOver(ctx, l, was, at); motion != "" {
+		if ses.now().motion != dap.Pause {
+			l.move(motion, at.thread)
+			return
+		}
+		at.reason, at.message = "pause", ""
 	}
 	if was.goal != nil {
 		ses.change(func(now *status) { now.goal = nil })
 		_ = ses.bind(ctx, l, false) // a debugger that fails here ends the run
 	}
 	ses.confirm(ctx, l, at)
-	if len(at.frames) > 0 {
-		var err error
-		if at.locals, err = ses.service.locals(ctx, l, at.frames[at.focus]); err != nil {
-			at.unread = l.reason(err)
-		}
-		at.watches = ses.readWatches(ctx, l, at)
-		if at.stepped = stepping && sameFrame(was.from, at); at.stepped {
-			at.before = was.from.locals
-		}
+	ses.read(ctx, l, at)
+	if at.stepped = was.stepping() && at.message == "" && sameFrame(was.from, at); at.stepped {
+		at.before = was.from.locals
 	}
+	stacks := ses.explain(run, l, at, was.hung)
 	select {
 	case <-l.Done(): // what was read is void, and the end follows
 	default:
-		ses.publish(run, func(now *status) { now.state, now.stop, now.told, now.from = Paused, at, false, nil })
+		ses.publish(run, func(now *status) {
+			now.state, now.stop, now.stacks, now.told = Paused, at, stacks, false
+			now.from, now.climbing, now.hung = nil, false, false
+		})
 	}
 }
 
+func (now status) stepping() bool {
+	return now.from != nil && now.motion != dap.Continue && now.motion != dap.Pause
+}
+
+// passOver gives the motion with which the program goes on from a stop that is not to be reported, or "".
+func (ses *session) passOver(ctx context.Context, l *link, was status, at *stop) dap.Motion {
+	wanted := true
+	switch {
+	case was.detached:
+		return dap.Continue
+	case at.reason == "pause" && was.motion == dap.Continue: // by the adapter itself, to change a breakpoint
+		wanted = false
+	case at.reason == "assertion" && len(at.frames) > 0 && l.frameOf(at.frames[1:min(len(at.frames), 2)], l.Language.Debug.Fails) == 0: // it marks the parent too
+		wanted = false
+	case at.reason == "breakpoint" && len(at.frames) > 0 && l.repeats(at.frames[0]):
+		wanted = false
+	case at.reason == "write":
+		ses.readWrite(ctx, l, at)
+	case at.reason == "exception" && len(at.kinds) > 0:
+		ses.catches(at)
+	case at.reason == "thrown":
+		wanted = firstOwn(at.frames) >= 0 && (ses.hunt.isCulprit(l, at) || ses.catches(at))
+	case at.reason == "step" && was.motion == dap.Continue && was.lingering == 0:
+		wanted = false // it is left from a step that a breakpoint has interrupted
+	case was.stepping() && was.motion == dap.Next && at.reason == "step" && ses.service.nextItem(ctx, l, was.from, at):
+		return dap.Next
+	case was.stepping() && at.reason == "step" && firstOwn(at.frames) < 0 && firstOwn(was.from.frames) >= 0:
+		return dap.Continue
+	case was.climbing && at.reason == "step":
+		wanted = false
+	default:
+		wanted = ses.count(ctx, l, at, was.bindings) && (!was.strays || at.reason != "breakpoint" || at.breakpoint != 0)
+	}
+	switch {
+	case wanted || was.stepping() && at.reason == "thrown" && firstOwn(at.frames) >= 0:
+		return ""
+	case !was.stepping():
+		return dap.Continue
+	}
+	return ses.resumeStep(was, at)
+}
+
+// resumeStep goes on with a step that was interrupted by a breakpoint which does not stop.
+func (ses *session) resumeStep(was status, at *stop) dap.Motion {
+	deeper := len(at.frames) - len(was.from.frames)
+	if was.motion == dap.StepOut {
+		deeper++
+	}
+	climbs := at.thread == was.from.thread && deeper > 0 && was.motion != dap.StepIn && len(at.frames) < limits.Frames
+	ses.change(func(now *status) { now.climbing = climbs })
+	switch {
+	case climbs:
+		return dap.StepOut
+	case was.climbing && was.motion == dap.Next && sameFrame(was.from, at) && at.frames[0].Line == was.from.frames[0].Line:
+		return dap.Next
+	}
+	at.reason, at.message = "step", ""
+	return ""
+}
+
+// read reads the locals and the watches at a stop's focus.
+func (ses *session) read(ctx context.Context, l *link, at *stop) {
+	if len(at.frames) == 0 {
+		return
+	}
+	var err error
+	if at.locals, err = ses.service.locals(ctx, l, at.frames[at.focus]); err != nil {
+		at.unread = l.reason(err)
+	}
+	at.watches = ses.readWatches(ctx, l, at)
+}
+
 func (s *Service) locals(ctx context.Context, l *link, frame Frame) ([]Value, error) {
-	values, err := l.values.locals(ctx, frame.id)
+	values, err := l.values.locals(ctx, frame)
 	var file *files.File
 	if frame.Index == 0 && l.row.Trace.Named.Given() {
 		file, _ = files.NewReader(s.Roots).Open(ctx, frame.abs) // the values can do without it
@@ -137,23 +215,37 @@ func (s *Service) locals(ctx context.Context, l *link, frame Frame) ([]Value, er
 	return meaningful(values, file, frame.Line, l.row), err
 }
 
+// reasonOf gives a stop's reason in the same words for every adapter.
+func (l *link) reasonOf(event *protocol.StoppedEventBody) string {
+	switch reason := event.Reason; {
+	case l.row.Pause.Matches(event.Description):
+		return "pause"
+	case reason == "signal" || reason == "stopped": // the latter by a trap that is no breakpoint's
+		return "exception"
+	case reason == "function breakpoint" || reason == "instruction breakpoint":
+		return "breakpoint"
+	case reason == "data breakpoint" || strings.HasPrefix(event.Description, "data breakpoint") || strings.HasPrefix(event.Description, "watchpoint"):
+		return "write"
+	}
+	return event.Reason
+}
+
 // locateStop finds the thread and the frame that a stop is about.
 func (s *Service) locateStop(ctx context.Context, l *link, event *protocol.StoppedEventBody) *stop {
-	at := &stop{reason: event.Reason, thread: event.ThreadId}
+	at := &stop{reason: l.reasonOf(event), thread: event.ThreadId}
 	at.frames, _ = s.stack(ctx, l, at.thread, limits.Frames) // a stop can be on no thread at all
-	if probe, ok := l.values.(probeReader); ok && at.reason == "breakpoint" && len(at.frames) > 0 {
-		at.fault = probe.conditionFault(ctx, at.frames[0].id)
+	if l.row.Probe.Answers("fault") && at.reason == "breakpoint" && len(at.frames) > 0 {
+		answer, _ := l.ask(ctx, at.frames[0], "fault", nil) // reading the locals fails likewise
+		at.fault = answer.Fault
 	}
 	if fault := l.row.BadCondition.Find(event.Text); fault != "" {
 		at.reason, at.fault = "breakpoint", l.row.Tidy.Apply(fault)
 		return at
 	}
-	if at.reason == "exception" {
-		at.message = l.message(event)
-	} else if at.reason != "pause" {
+	if l.readFailure(ctx, at, event); at.message == "" && at.reason != "pause" && at.reason != "write" {
 		return at
 	}
-	if firstOwn(at.frames) < 0 {
+	if firstOwn(at.frames) < 0 && at.reason != "thrown" && at.reason != "write" {
 		threads, _ := l.Threads().Wait(ctx)
 		for _, thread := range threads.Threads[:min(len(threads.Threads), limits.Threads)] {
 			if frames, _ := s.stack(ctx, l, thread.Id, limits.Frames); firstOwn(frames) >= 0 {
@@ -162,59 +254,8 @@ func (s *Service) locateStop(ctx context.Context, l *link, event *protocol.Stopp
 			}
 		}
 	}
-	at.focus = max(firstOwn(at.frames), 0)
+	at.focus = max(firstOwn(at.frames), at.focus)
 	return at
-}
-
-// message words the exception of a stop.
-func (l *link) message(event *protocol.StoppedEventBody) string {
-	kind, message := event.Text, event.Description
-	if l.row.KindInDescription {
-		kind, message = message, strings.Trim(kind, `"`)
-	}
-	return text.Clip(strings.TrimSuffix(l.row.Tidy.Apply(kind)+": "+message, ": "), 600)
-}
-
-// count finds the breakpoint of a stop, and reports whether its rule on hits lets it stop.
-func (ses *session) count(at *stop, bindings map[int]binding, preambles bool) bool {
-	if at.reason != "breakpoint" && at.reason != "step" || len(at.frames) == 0 {
-		return true
-	}
-	stops, top := true, at.frames[0]
-	for _, b := range ses.wanted() {
-		bound := bindings[b.id]
-		// A step onto a breakpoint says nothing of whether its condition holds.
-		if bound.path != top.abs || bound.line != top.Line || at.reason == "step" && b.Options != (Options{}) {
-			continue
-		}
-		if b.id == goalID {
-			at.reason = "goal"
-			continue
-		}
-		// A function of one line is also stopped at when it is defined.
-		if preambles && b.line == b.nameLine && top.In != lastName(b.symbol) {
-			stops = false
-			continue
-		}
-		bound.hits++
-		if at.breakpoint == 0 {
-			stops = !b.countsItself() || b.stopsAt(bound.hits) || at.reason == "goal" || at.fault != ""
-		}
-		if stops {
-			bound.stops++
-		}
-		if at.breakpoint == 0 {
-			if at.breakpoint = b.id; b.Hits == "" {
-				at.hit = bound.stops
-			}
-		}
-		ses.rebind(func(id int, old *binding) {
-			if id == b.id {
-				old.hits, old.stops = bound.hits, bound.stops
-			}
-		})
-	}
-	return stops
 }
 
 // nextItem reports whether a step has only got to the next item of a comprehension.
@@ -237,7 +278,7 @@ func (ses *session) readWatches(ctx context.Context, l *link, at *stop) []Value 
 		if len(at.frames) == 0 {
 			break
 		}
-		detail, err := ses.compute(ctx, l, at.frames[at.focus].id, expression, mayCall)
+		detail, err := ses.compute(ctx, l, at.frames[at.focus], expression, mayCall)
 		if err != nil {
 			detail.Value = Value{Name: expression, Error: "it did not finish in time"}
 		}
@@ -248,7 +289,12 @@ func (ses *session) readWatches(ctx context.Context, l *link, at *stop) []Value 
 
 // compute evaluates an expression that may run the program's code. Where the adapter would stop inside
 // a call, the breakpoints are muted meanwhile.
-func (ses *session) compute(ctx context.Context, l *link, frame int, expression string, may reach) (Detail, error) {
+func (ses *session) compute(ctx context.Context, l *link, frame Frame, expression string, may reach) (Detail, error) {
+	// Where an assignment is an expression, the debugger would carry it out.
+	refuses := l.row.Assignment.Given() || l.row.Probe != nil && !l.row.Probe.Command
+	if may < mayAssign && !refuses && l.Language.Debug.Assigns.Matches(expression) {
+		return Detail{Value: Value{Name: expression, Error: "it assigns, which only debug_eval may do"}}, nil
+	}
 	if l.row.CallPrefix == "" || !strings.Contains(expression, "(") {
 		return l.values.evaluate(ctx, frame, expression, may)
 	}

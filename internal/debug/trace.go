@@ -1,13 +1,10 @@
 package debug
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,13 +12,13 @@ import (
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/limits"
-	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/text"
 )
 
 // TraceRequest says what to run and what to record.
 type TraceRequest struct {
 	Subject
+	Session     string // in place of a subject: the session whose program is followed
 	Targets     []text.Target
 	Expressions []string // in place of the locals
 	Condition   string
@@ -68,11 +65,18 @@ func (s *Service) Trace(ctx context.Context, r TraceRequest) (Trace, error) {
 			sites = append(sites, at)
 		}
 	}
-	p, err := s.build(ctx, r.Subject, sites[0].file.Abs)
+	var p *program
+	ses, l, err := s.traced(ctx, r)
+	if l != nil {
+		p = l.program
+	} else if err == nil {
+		if p, err = s.build(ctx, r.Subject, sites[0].file.Abs); err == nil {
+			defer p.remove()
+		}
+	}
 	if err != nil {
 		return Trace{}, err
 	}
-	defer p.remove()
 
 	caller.Progress(ctx, "tracing "+p.Title)
 	run, full := context.WithCancelCause(ctx)
@@ -81,20 +85,26 @@ func (s *Service) Trace(ctx context.Context, r TraceRequest) (Trace, error) {
 	t := newTable(r, p, sites, func() { full(errFull) })
 	j := job.From(ctx)
 	var end End
+	j.Log.Clear() // of what the build has printed
 	switch {
 	case !slices.ContainsFunc(t.targets, func(target Traced) bool { return target.Unbound == "" }):
 		end = notRun
-	case p.row.Probe != nil:
+	case ses != nil:
+		end, err = ses.trace(run, t, l)
+	case p.row.Probe != nil && p.row.Probe.Trace != nil && p.attached == nil:
 		end, err = traceByProbe(run, t, j.Log)
 	default:
-		end, err = s.traceByAdapter(run, t, j.Log)
+		end, err = s.traceByAdapter(run, t, j)
 	}
 	if err != nil && run.Err() == nil {
 		return Trace{}, err
 	}
 	trace := t.finish()
-	if trace.End = end; trace.Limited || err != nil {
+	if trace.End = end; ses == nil && (trace.Limited || err != nil) {
 		trace.End = stopped
+	}
+	if trace.End == stopped && p.attached != nil {
+		trace.End = runsOn
 	}
 	trace.Job = j.ID
 	trace.Output, _, _ = j.Log.Since(0)
@@ -104,62 +114,34 @@ func (s *Service) Trace(ctx context.Context, r TraceRequest) (Trace, error) {
 	return trace, nil
 }
 
-var notRun = End{How: "was not run"}
-
-// traceByProbe runs the program with no adapter. The probe reads an order and writes events.
-func traceByProbe(ctx context.Context, t *table, log *proc.Buffer) (End, error) {
-	var targets []map[string]any
-	for i, at := range t.sites {
-		assigns, assigned := t.assigned(i)
-		targets = append(targets, map[string]any{
-			"path": at.file.Abs, "first": at.first, "last": at.last, "function": at.symbol != "",
-			"assigns": assigns, "assigned": append([]string{}, assigned...),
-		})
+// traced gives the session that a request is about, if any, once its program has started.
+func (s *Service) traced(ctx context.Context, r TraceRequest) (*session, *link, error) {
+	if r.Session == "" {
+		return nil, nil, nil
 	}
-	order, _ := json.Marshal(map[string]any{
-		"targets": targets, "expressions": append([]string{}, t.Expressions...), "condition": t.Condition, "calls": t.Calls,
-	})
-	p := t.program
-	if err := os.WriteFile(filepath.Join(p.scratch, "trace.json"), order, 0o600); err != nil {
-		return End{}, err
+	if r.Program+r.Test != "" {
+		return nil, nil, errors.New("give session, or a program or test to start, not both")
 	}
-	child, err := proc.Start(proc.Spec{
-		Command: p.fillWords(p.row.Probe.Trace), Dir: p.Dir, Env: p.Env.With(p.fillWords(p.row.Env)...), Log: log, Pipes: true,
-	})
+	ses, err := s.find(r.Session)
 	if err != nil {
-		return End{}, err
+		return nil, nil, err
 	}
-	defer child.Stdout.Close()
-	defer context.AfterFunc(ctx, child.Stop)()
-	child.Stdin.Close()
-
-	lines := bufio.NewScanner(child.Stdout)
-	for lines.Buffer(nil, limits.Message); lines.Scan(); {
-		var e event
-		if json.Unmarshal(lines.Bytes(), &e) == nil { // start-up code may print before the probe runs
-			t.record(e)
-		}
+	ses.await(ctx, func(now status) bool { return now.state != Starting })
+	now := ses.now()
+	if now.link == nil {
+		return nil, nil, ses.notPaused(now)
 	}
-	if lines.Err() != nil {
-		child.Stop()
-		return End{}, fmt.Errorf("cannot read the trace: %w", lines.Err())
-	}
-	switch exit := child.Exit(); {
-	case ctx.Err() != nil:
-		return stopped, nil
-	case exit.Signal != "":
-		return End{How: exit.String()}, nil
-	default:
-		return exited(exit.Code), nil
-	}
+	return ses, now.link, nil
 }
+
+var notRun = End{How: "was not run"}
 
 // assigned reports whether a target is a line that assigns to something that the trace shows, and
 // lists such expressions. They are read again after the line. One that calls is not, since that
 // might have effects.
 func (t *table) assigned(target int) (bool, []string) {
 	at := t.sites[target]
-	left := t.program.row.Assigns.Find(at.file.Line(at.line))
+	left := t.program.Language.Debug.Assigns.Find(at.file.Line(at.line))
 	if at.symbol != "" || left == "" {
 		return false, nil
 	}

@@ -2,7 +2,6 @@ package debug
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,66 +9,38 @@ import (
 
 	protocol "github.com/google/go-dap"
 
-	"github.com/vise-ide/vise/internal/dap"
-	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/roots"
 )
 
 // A logpoint's message starts with logMark and the target's index, and has logMark between its cells.
 const logMark = "\x1f"
 
-// traceByAdapter records a trace with logpoints where they can tell all, and else by stopping.
-func (s *Service) traceByAdapter(ctx context.Context, t *table, log *proc.Buffer) (End, error) {
-	p, logs := t.program, t.logsSuffice()
-	if !logs {
-		p.Env = p.Env.With(p.row.Trace.Env...).With(t.Env...)
-	}
-	l, err := s.connect(ctx, p, log, func(logged protocol.OutputEventBody) {
-		if !t.recordLog(logged.Output) {
-			fmt.Fprint(log, logged.Output)
-		}
-	})
-	if err != nil {
-		return End{}, err
-	}
-	defer l.close()
-	f := newFollower(t, l, logs && l.Capabilities().SupportsLogPoints)
-	bound, err := f.arm(ctx)
-	if err != nil || !bound {
-		return notRun, err
-	}
-	if err := l.begin(ctx); err != nil {
-		return End{}, err
-	}
-	for {
-		stop, end := l.next(ctx)
-		if stop == nil {
-			return end, nil
-		}
-		if err := f.onStop(ctx, stop); err != nil && !errors.Is(err, dap.ErrClosed) && ctx.Err() == nil {
-			return End{}, fmt.Errorf("%s failed during the trace: %s", p.row.Title, l.reason(err))
-		}
-	}
-}
-
-// logsSuffice reports whether each target is a line at which plain expressions are read once.
-func (t *table) logsSuffice() bool {
+// onlyLines reports whether each target is a line at which values are read once, by no call.
+func (t *table) onlyLines() bool {
 	for i, at := range t.sites {
-		if assigns, _ := t.assigned(i); assigns || at.symbol != "" || t.program.row.Loop.Matches(at.file.Line(at.line)) {
+		if assigns, _ := t.assigned(i); assigns || at.symbol != "" || t.program.Language.Debug.Loop.Matches(at.file.Line(at.line)) {
 			return false
 		}
 	}
-	return len(t.Expressions) > 0 && !hasCall(t.Condition) &&
-		!slices.ContainsFunc(t.Expressions, func(e string) bool { return hasCall(e) || strings.ContainsAny(e, "{}") })
+	return !hasCall(t.Condition) && !slices.ContainsFunc(t.Expressions, hasCall)
+}
+
+// logsSuffice reports whether logpoints can tell all.
+func (t *table) logsSuffice() bool {
+	return t.onlyLines() && len(t.Expressions) > 0 && !strings.ContainsAny(strings.Join(t.Expressions, ""), "{}")
 }
 
 func (t *table) logMessage(target int) string {
 	return fmt.Sprint(logMark, target, logMark, "{", strings.Join(t.Expressions, "}"+logMark+"{"), "}")
 }
 
+// recordLog reports whether an adapter's output belongs to the trace, and records it if so.
 func (t *table) recordLog(message string) bool {
+	if line, ok := strings.CutPrefix(message, eventMark); ok {
+		return t.recordLines(strings.NewReader(line)) == nil
+	}
 	cells := strings.Split(strings.TrimSuffix(message, "\n"), logMark)
-	e := event{Kind: Hit}
+	e := observation{Kind: Hit}
 	if len(cells) != len(t.Expressions)+2 {
 		return false
 	}
@@ -113,7 +84,7 @@ func (f *follower) arm(ctx context.Context) (bool, error) {
 	}
 	anyBound := false
 	for path, asked := range byFile {
-		body, err := f.link.SetBreakpoints(path, asked).Wait(ctx)
+		body, err := f.link.setBreakpoints(ctx, path, asked)
 		if err != nil {
 			return false, err
 		}
@@ -125,11 +96,17 @@ func (f *follower) arm(ctx context.Context) (bool, error) {
 				}
 			}
 			if anyBound = anyBound || bound; !bound && why != "" {
-				f.record(event{Kind: unbound, Target: i, Text: why})
+				f.record(observation{Kind: unbound, Target: i, Text: why})
 			}
 		}
 	}
 	return anyBound, nil
+}
+
+func (f *follower) disarm(ctx context.Context) {
+	if f.lift(ctx, f.link); len(f.addresses) > 0 {
+		_ = f.link.SetInstructionBreakpoints(nil, "").Err(ctx) // the program may have ended
+	}
 }
 
 // guard is the condition that keeps the calls which expressions make out of the trace.
@@ -144,8 +121,8 @@ func (at site) holds(path string, line int) bool {
 	return at.file.Abs == path && at.first <= line && line <= at.last
 }
 
-func (f *follower) functionAt(path string, line int) int {
-	return slices.IndexFunc(f.sites, func(at site) bool { return at.symbol != "" && at.holds(path, line) })
+func (t *table) functionAt(path string, line int) int {
+	return slices.IndexFunc(t.sites, func(at site) bool { return at.symbol != "" && at.holds(path, line) })
 }
 
 func (f *follower) lineAt(path string, line int) int {
@@ -178,7 +155,7 @@ func (f *follower) survey(ctx context.Context, top protocol.StackFrame, at site)
 		line := instruction.Line
 		if i == 0 || line != code[i-1].Line {
 			traced := at.holds(at.file.Abs, line) && !f.Calls
-			due, seen[line] = seen[line] && traced && f.row.Loop.Matches(at.file.Line(line)), true
+			due, seen[line] = seen[line] && traced && f.link.Language.Debug.Loop.Matches(at.file.Line(line)), true
 		}
 		if f.row.Trace.Return.Matches(instruction.Instruction) && at.symbol != "" {
 			if i > 0 && f.row.Trace.Epilogue.Matches(code[i-1].Instruction) {

@@ -96,15 +96,15 @@ func (f *follower) read(ctx context.Context, stop *protocol.StoppedEventBody) (d
 	m.returns = returns
 	function, line := f.functionAt(m.path, top.Line), f.lineAt(m.path, top.Line)
 	if stop.Reason == "exception" && line < 0 {
-		f.record(event{Kind: note, Text: "The program failed with " + f.link.message(stop)})
+		f.record(observation{Kind: note, Text: "The program failed with " + f.link.message(stop)})
 	}
 	if f.logs { // a logpoint stops only if its condition fails
 		if line >= 0 {
-			f.record(event{Kind: badCondition, Text: f.row.Tidy.Apply(cmp.Or(f.row.BadCondition.Find(stop.Text), stop.Text))})
+			f.record(observation{Kind: badCondition, Text: f.row.Tidy.Apply(cmp.Or(f.row.BadCondition.Find(stop.Text), stop.Text))})
 		}
 		return dap.Continue, nil
 	}
-	if stop.Reason == "step" && !known && line >= 0 && f.row.Loop.Matches(f.sites[line].file.Line(top.Line)) {
+	if stop.Reason == "step" && !known && line >= 0 && f.link.Language.Debug.Loop.Matches(f.sites[line].file.Line(top.Line)) {
 		line = -1 // its own breakpoint follows
 	}
 	if function >= 0 || line >= 0 || f.stepping != nil {
@@ -117,7 +117,7 @@ func (f *follower) read(ctx context.Context, stop *protocol.StoppedEventBody) (d
 	if from := f.stepping; from != nil && from.thread == m.thread {
 		if f.stepping = nil; from.depth == m.depth && from.function == m.function {
 			_, assigned := f.assigned(from.target)
-			f.record(event{Kind: afterHit, Call: from.number, Values: f.observe(ctx, m, assigned)})
+			f.record(observation{Kind: afterHit, Call: from.number, Values: f.observe(ctx, m, assigned)})
 		}
 	}
 	if function >= 0 {
@@ -132,7 +132,7 @@ func (f *follower) read(ctx context.Context, stop *protocol.StoppedEventBody) (d
 }
 
 func (f *follower) hit(ctx context.Context, m *moment, target int) (dap.Motion, error) {
-	if at := f.sites[target]; f.row.Loop.Matches(at.file.Line(at.line)) {
+	if at := f.sites[target]; f.link.Language.Debug.Loop.Matches(at.file.Line(at.line)) {
 		if err := f.survey(ctx, m.top, at); err != nil {
 			return "", err
 		}
@@ -141,7 +141,7 @@ func (f *follower) hit(ctx context.Context, m *moment, target int) (dap.Motion, 
 		return dap.Continue, nil
 	}
 	f.numbered++
-	f.record(event{Kind: Hit, Target: target, Call: f.numbered, Line: m.top.Line, Values: f.valuesAt(ctx, m)})
+	f.record(observation{Kind: Hit, Target: target, Call: f.numbered, Line: m.top.Line, Values: f.valuesAt(ctx, m)})
 	// While another thread's step is under way, the adapter takes no second one.
 	if assigns, _ := f.assigned(target); !assigns || f.stepping != nil || f.overtaken {
 		return dap.Continue, nil
@@ -166,7 +166,7 @@ func (f *follower) follow(ctx context.Context, m *moment, target int) error {
 		if last.depth < m.depth || last.depth == m.depth && last.function == m.function && last.entry != address {
 			break
 		}
-		f.record(event{Kind: Raise, Call: last.number})
+		f.record(observation{Kind: Raise, Call: last.number})
 		stack = stack[:len(stack)-1]
 	}
 	entering := len(stack) == 0 || stack[len(stack)-1].depth != m.depth
@@ -180,14 +180,14 @@ func (f *follower) follow(ctx context.Context, m *moment, target int) error {
 	current := stack[len(stack)-1]
 	switch {
 	case m.returns:
-		e := event{Kind: Return, Call: current.number, Line: m.top.Line, Text: f.results(ctx, m, current)}
+		e := observation{Kind: Return, Call: current.number, Line: m.top.Line, Text: f.results(ctx, m, current)}
 		if !f.Calls {
 			e.Values = f.valuesAt(ctx, m)
 		}
 		f.record(e)
 		stack = stack[:len(stack)-1]
 	case !entering && !f.Calls:
-		f.record(event{Kind: Line, Call: current.number, Line: m.top.Line, Holds: f.holdsAt(ctx, m), Values: f.valuesAt(ctx, m)})
+		f.record(observation{Kind: Line, Call: current.number, Line: m.top.Line, Holds: f.holdsAt(ctx, m), Values: f.valuesAt(ctx, m)})
 	}
 	return nil
 }
@@ -204,8 +204,8 @@ func (f *follower) enter(ctx context.Context, m *moment, target int, around []ac
 	if a.loopBody = !f.row.Trace.Entry.Matches(file.Line(m.top.Line)); a.loopBody {
 		header = f.row.Trace.LoopBody.Find(file.Line(m.top.Line))
 	}
-	name := shortName(m.function)
-	e := event{Kind: Call, Target: target, Call: a.number, Line: m.top.Line, Text: name[strings.IndexByte(name, '.')+1:], Holds: f.holdsAt(ctx, m)}
+	name := f.row.TidyFrames.Apply(m.function)
+	e := observation{Kind: Call, Target: target, Call: a.number, Line: m.top.Line, Text: name[strings.IndexByte(name, '.')+1:], Holds: f.holdsAt(ctx, m)}
 	if known := f.row.Trace.Closure.Find(file.Line(m.top.Line)); known != "" {
 		e.Text = known
 	}
@@ -248,7 +248,7 @@ func (f *follower) shadows(ctx context.Context, m *moment, v Value) bool {
 
 func (f *follower) localsAt(ctx context.Context, m *moment) []Value {
 	if m.locals == nil {
-		m.locals, _ = f.link.values.locals(ctx, m.top.Id) // the next motion shows a lost adapter
+		m.locals, _ = f.link.values.locals(ctx, Frame{id: m.top.Id}) // the next motion shows a lost adapter
 	}
 	return m.locals
 }
@@ -279,7 +279,7 @@ func (f *follower) holdsAt(ctx context.Context, m *moment) bool {
 	if m.holds == nil {
 		v := f.evaluate(ctx, m, []string{f.Condition})[0]
 		if m.holds = new(v.Text == "true"); !*m.holds && v.Text != "false" {
-			f.record(event{Kind: badCondition, Text: cmp.Or(v.Error, "it is no boolean")})
+			f.record(observation{Kind: badCondition, Text: cmp.Or(v.Error, "it is no boolean")})
 		}
 	}
 	return *m.holds

@@ -50,8 +50,8 @@ type Row struct {
 	State []Value `json:"-"` // in a loop, all short values after the line
 }
 
-// event is one observation, by the probe or through the adapter. Its values are from before Line.
-type event struct {
+// observation is what was seen, by the probe or through the adapter. Its values are from before Line.
+type observation struct {
 	Kind   Kind    `json:"kind"`
 	Target int     `json:"target"`
 	Call   int     `json:"call"`
@@ -111,7 +111,7 @@ func newTable(r TraceRequest, p *program, sites []site, onFull func()) *table {
 	return t
 }
 
-func (t *table) record(e event) {
+func (t *table) record(e observation) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.full || e.Target < 0 || e.Target >= len(t.targets) {
@@ -156,7 +156,7 @@ func (t *table) add(row Row) bool {
 	return true
 }
 
-func (t *table) enter(e event) {
+func (t *table) enter(e observation) {
 	const argSize = 50
 	t.track(e.Values)
 	c := &call{values: e.Values, head: Row{Kind: Call, Target: e.Target, Line: e.Line, Name: e.Text, Args: shorten(e.Args, argSize)}}
@@ -184,14 +184,14 @@ func (t *table) show(c *call) {
 	}
 }
 
-func lastName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+func lastName(name string) string { return name[strings.LastIndexAny(name, ".:")+1:] }
 
 func (c *call) row(kind Kind, line int) Row {
 	return Row{Kind: kind, Target: c.head.Target, Call: c.head.Call, Depth: c.head.Depth, Line: line}
 }
 
 // advance closes the line that was running: what differs now is what that line changed.
-func (t *table) advance(c *call, e event) {
+func (t *table) advance(c *call, e observation) {
 	t.track(e.Values)
 	e.Values = slices.Clone(e.Values)
 	for i, v := range e.Values { // an expression that was not called is taken to be as it was
@@ -202,7 +202,7 @@ func (t *table) advance(c *call, e event) {
 	if c.line != 0 {
 		row := c.row(Line, c.line)
 		row.Values = changes(c.values, e.Values)
-		row.Loop = t.sites[row.Target].loopAround(c.line, t.program.row.Loop)
+		row.Loop = t.sites[row.Target].loopAround(c.line, t.program.Language.Debug.Loop)
 		if row.Loop != 0 {
 			row.State = slices.DeleteFunc(slices.Clone(e.Values), func(v Value) bool { return v.Error != "" || len(v.Text) > brief/4 })
 		}
@@ -272,7 +272,7 @@ func (t *table) finish() Trace {
 // unseen marks a hit whose line was never seen to finish.
 func (t *table) unseen(row *Row) {
 	at := t.sites[row.Target]
-	left := t.program.row.Assigns.Find(at.file.Line(at.line))
+	left := t.program.Language.Debug.Assigns.Find(at.file.Line(at.line))
 	_, names := t.assigned(row.Target)
 	if len(t.Expressions) == 0 {
 		names = strings.Split(strings.ReplaceAll(left, " ", ""), ",")

@@ -16,6 +16,7 @@ type Value struct {
 	Type   string `json:"type,omitempty"`
 	Length int    `json:"length,omitempty"` // of a collection or a string
 	Error  string `json:"error,omitempty"`  // why there is no value
+	Depth  int    `json:"depth,omitempty"`  // in a list: it is a part of the last value before it with less
 }
 
 // brief is the size of a value that stands among others.

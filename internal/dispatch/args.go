@@ -185,6 +185,9 @@ func (a Arg) items(value any) []any {
 	return []any{value}
 }
 
+// JSONText is an argument that holds any JSON object. A plain schema can only call that a string, and the object itself is taken too.
+type JSONText string
+
 func (a Arg) setItem(field reflect.Value, value any) error {
 	wrong := func(want string) error {
 		return fmt.Errorf("%s must be %s, not %s", a.Name, want, text.Clip(marshal(value), 80))
@@ -200,6 +203,9 @@ func (a Arg) setItem(field reflect.Value, value any) error {
 		return fill(field, a.Fields, object)
 	}
 
+	if object, ok := value.(map[string]any); ok && field.Type() == reflect.TypeFor[JSONText]() {
+		value = marshal(object)
+	}
 	var word string
 	switch value.(type) {
 	case string, json.Number, bool:
@@ -233,9 +239,11 @@ func (a Arg) setItem(field reflect.Value, value any) error {
 			return parser.UnmarshalText([]byte(word))
 		}
 		if a.Enum != nil {
-			if word = strings.ToLower(strings.TrimSpace(word)); !slices.Contains(a.Enum, word) {
+			at := slices.IndexFunc(a.Enum, func(value string) bool { return strings.EqualFold(value, strings.TrimSpace(word)) })
+			if at < 0 {
 				return wrong("one of " + strings.Join(a.Enum, ", "))
 			}
+			word = a.Enum[at]
 		}
 		field.SetString(word)
 	}

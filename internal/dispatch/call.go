@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -27,6 +29,8 @@ type Request struct {
 	// Notice is news from the way in, such as a restart of the server. It joins the answer, within
 	// the same budget.
 	Notice string `json:"notice,omitempty"`
+	// Wait is the tool's own default, for Bounds.
+	Wait time.Duration `json:"-"`
 }
 
 // Response is a call's answer.
@@ -34,6 +38,16 @@ type Response struct {
 	Text    string          `json:"text"`
 	IsError bool            `json:"isError,omitempty"`
 	Refusal *caller.Refusal `json:"refusal,omitempty"` // set where a person could allow the call
+	Images  []Image         `json:"images,omitempty"`
+	// A dialect's answer has a fixed form, so the notice stands beside it.
+	Aside string `json:"aside,omitempty"`
+	MIME  string `json:"mime,omitempty"` // of Text, where a dialect tells it
+}
+
+// Image is a picture that goes with an answer, outside its budget.
+type Image struct {
+	PNG  []byte `json:"png"`
+	File string `json:"file"` // that holds it too, for a while
 }
 
 // Dispatcher runs tools on one workspace.
@@ -55,20 +69,40 @@ func (d *Dispatcher) Call(ctx context.Context, req Request, progress func(string
 	if ignored := d.Workspace.Config.Notice(req.Caller.ID); req.Tool != "status" { // which says it anyway
 		req.Notice = strings.TrimSpace(req.Notice + "\n" + ignored)
 	}
-	result, budget, err := d.call(caller.With(ctx, req.Caller), req, progress)
+	if d.Workspace.Desk.Running() && req.Caller.May(caller.Write) {
+		req.Caller.Allow = append(slices.Clone(req.Caller.Allow), caller.Run)
+	}
+	end := func(string, bool) {}
+	result, budget, err := d.call(caller.With(ctx, req.Caller), req, progress, func(title string, effect caller.Effect) {
+		end = d.Workspace.Activity.Begin(req.Caller, title, effect)
+	})
+	if _, asks := errors.AsType[*caller.Refusal](err); !asks { // whose text a prompt may take the place of
+		req.Notice = strings.TrimSpace(req.Notice + "\n" + d.Workspace.Activity.Notes(req.Caller.ID))
+	}
 	response := Respond(req, budget, result, err)
+	end(response.Text, response.IsError)
 	slog.Info("call", "tool", text.Clip(req.Tool, 60), "client", req.Caller.ID, "failed", response.IsError,
-		"ms", time.Since(began).Milliseconds(), "bytes", len(response.Text))
+		"ms", time.Since(began).Milliseconds(), "bytes", len(response.Text), "goroutines", runtime.NumGoroutine())
 	return response
 }
 
-func (d *Dispatcher) call(ctx context.Context, req Request, progress func(string)) (_ Result, budget int, err error) {
+// Look runs a call for a view that shows its result, and leaves no record of it, not even a job.
+func (d *Dispatcher) Look(ctx context.Context, req Request) Response {
+	result, budget, err := d.call(caller.With(ctx, req.Caller), req, nil, nil)
+	return Respond(req, budget, result, err)
+}
+
+func (d *Dispatcher) call(ctx context.Context, req Request, progress func(string), begin func(string, caller.Effect)) (_ Result, budget int, err error) {
 	defer job.Recover(&err)
 	tool, err := Find(d.Tools, req.Tool)
 	if err != nil {
 		return nil, 0, err
 	}
 	args, shared, err := tool.decode(req.Args)
+	title := tool.title(req.Args)
+	if begin != nil {
+		begin(title, tool.Effect)
+	}
 	if err != nil {
 		return nil, shared.Budget, fmt.Errorf("%s: %w", tool.Name, err)
 	}
@@ -76,12 +110,19 @@ func (d *Dispatcher) call(ctx context.Context, req Request, progress func(string
 	if err := d.permit(req.Caller, tool, args); err != nil {
 		return nil, budget, err
 	}
-	c := &running{tool: tool, wait: shared.wait(), progress: progress}
+	c := &running{tool: tool, wait: shared.wait(tool.Wait), progress: progress}
 	ctx = caller.WithProgress(ctx, func(doing string) { c.doing.Store(&doing) })
-	work := func(ctx context.Context) (Result, error) { return tool.run(ctx, d.Workspace, args) }
+	work := func(ctx context.Context) (_ Result, err error) {
+		if tool.Effect != caller.Read && !tool.StartsNothing {
+			if ctx, err = d.Workspace.Display.Place(ctx); err != nil {
+				return nil, err
+			}
+		}
+		return tool.run(ctx, d.Workspace, args)
+	}
 	var result Result
-	if tool.Job {
-		result, err = c.asJob(ctx, d.Workspace.Jobs, tool.title(args), work)
+	if tool.Job && begin != nil || tool.Effect == caller.Write && d.Workspace.Desk.Applies(ctx) { // a person may take longer than any wait
+		result, err = c.asJob(ctx, d.Workspace.Jobs, title, work)
 	} else {
 		result, err = c.direct(ctx, work)
 	}
@@ -92,10 +133,12 @@ func (d *Dispatcher) call(ctx context.Context, req Request, progress func(string
 func Find(tools []*Tool, name string) (*Tool, error) {
 	var names []string
 	for _, t := range tools {
-		if t.Name == name {
+		if t.FullName() == name {
 			return t, nil
 		}
-		names = append(names, t.Name)
+		if t.Dialect == DialectOf(name) {
+			names = append(names, t.FullName())
+		}
 	}
 	if near := text.Nearest(name, names); near != "" {
 		return nil, fmt.Errorf("there is no tool %.60q. Did you mean %q?", name, near)
@@ -108,6 +151,12 @@ func (d *Dispatcher) permit(c caller.Caller, tool *Tool, args any) error {
 	if lesser, ok := args.(Lesser); ok && !c.May(need) {
 		need = lesser.Needs(d.Workspace)
 	}
+	return Require(d.Workspace, c, tool.Name, need)
+}
+
+// Require refuses a caller who lacks a permission. A handler uses it, before any effect, for a need
+// that its arguments alone do not show.
+func Require(ws *workspace.Workspace, c caller.Caller, what string, need caller.Effect) error {
 	switch {
 	case c.May(need):
 		return nil
@@ -116,12 +165,12 @@ func (d *Dispatcher) permit(c caller.Caller, tool *Tool, args any) error {
 		if need == caller.Run {
 			cure += ", and add `--allow run`"
 		}
-		return fmt.Errorf("%s is refused: it needs the %s permission, and this client is read-only. A person can %s", tool.Name, need, cure)
+		return fmt.Errorf("%s is refused: it needs the %s permission, and this client is read-only. A person can %s", what, need, cure)
 	}
 	return &caller.Refusal{
 		Reason: fmt.Sprintf("%s is refused: the %s permission is off. A person turns it on by adding `--allow %[2]s` "+
-			"to this client's `vise mcp` command, or by accepting the client's prompt", tool.Name, need),
-		Question: fmt.Sprintf("Let the agent run and debug programs in %s?", d.Workspace.Root),
+			"to this client's `vise mcp` command, with the switch in `vise panel`, or by accepting the client's prompt", what, need),
+		Question: fmt.Sprintf("Let the agent run and debug programs in %s?", ws.Root),
 		Grant:    string(need),
 	}
 }
@@ -183,6 +232,9 @@ func (c *running) asJob(ctx context.Context, jobs *job.Registry, title string, w
 	if ctx.Err() != nil {
 		j.Stop()
 		return nil, errCancelled
+	}
+	if c.tool.Dialect != "" { // whose answers have no form for this
+		return nil, fmt.Errorf("%s has not finished (%s), and goes on as %s. Do not repeat it", c.tool.Name, c.status(), j.ID)
 	}
 	return stillRunning{Job: j.ID, Running: true, Doing: c.status(), Output: j.Log.Tail(5)}, nil
 }

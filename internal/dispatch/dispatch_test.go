@@ -18,9 +18,11 @@ import (
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/config"
+	"github.com/vise-ide/vise/internal/event"
 	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/problems"
+	"github.com/vise-ide/vise/internal/review"
 	"github.com/vise-ide/vise/internal/text"
 	"github.com/vise-ide/vise/internal/workspace"
 )
@@ -43,7 +45,7 @@ func (r lines) Word(w *Answer) {
 func call[A any](ctx context.Context, spec Spec, args string, handler func(context.Context, A) (lines, error)) Response {
 	spec.Name, spec.Effect = "tool", cmp.Or(spec.Effect, caller.Read)
 	tool := New(spec, func(ctx context.Context, _ *workspace.Workspace, a A) (lines, error) { return handler(ctx, a) })
-	d := Dispatcher{Workspace: &workspace.Workspace{Jobs: new(job.Registry), Config: new(config.Service)}, Tools: []*Tool{tool}}
+	d := Dispatcher{Workspace: &workspace.Workspace{Desk: &review.Desk{StateDir: "nowhere"}, Activity: new(event.Activity), Jobs: new(job.Registry), Config: new(config.Service)}, Tools: []*Tool{tool}}
 	defer d.Workspace.Jobs.Close()
 	return d.Call(ctx, Request{Tool: "tool", Args: json.RawMessage(args), Caller: caller.Caller{Allow: []caller.Effect{spec.Effect}}}, nil)
 }

@@ -9,7 +9,7 @@ import (
 // fitJSON gives a result as one JSON object within the budget. It shortens the longest list or
 // string until the whole fits, and a "cut" field counts the items (NAME) or bytes (NAME_bytes) that
 // each field lost.
-func fitJSON(result Result, notice string, budget int) string {
+func fitJSON(result any, notice string, budget int) string {
 	whole := marshal(result)
 	if len(whole) <= budget && notice == "" {
 		return whole

@@ -16,11 +16,16 @@ import (
 // is the default if 0. A way in uses it for a failure of its own, such as a lost connection.
 func Respond(req Request, budget int, result Result, err error) Response {
 	budget = min(max(cmp.Or(budget, limits.DefaultBudget), limits.MinBudget), limits.MaxBudget)
+	if DialectOf(req.Tool) != "" {
+		return respondInDialect(req.Notice, budget, result, err)
+	}
 	var answer string
 	if err == nil {
 		answer, err = render(req, budget, result)
 	}
-	if err == nil {
+	if pictured, ok := result.(Pictured); ok && err == nil {
+		return Response{Text: answer, Images: pictured.Images()}
+	} else if err == nil {
 		return Response{Text: answer}
 	}
 	answer, _ = render(req, budget, failure{Sentence(err)})

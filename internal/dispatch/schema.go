@@ -61,6 +61,8 @@ func argsOf(structType reflect.Type) []Arg {
 		}
 		if enum, ok := reflect.Zero(item).Interface().(interface{ Enum() []string }); ok {
 			a.Enum = enum.Enum()
+		} else if values := field.Tag.Get("enum"); values != "" {
+			a.Enum = strings.Split(values, "|")
 		}
 		if a.Type = typeName(item); a.Type == "object" {
 			a.Fields = argsOf(item)

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"reflect"
 	"time"
 
@@ -18,12 +19,12 @@ func (r Request) Bounds() (wait time.Duration, budget int) {
 			shared = common{}
 		}
 	}
-	return shared.wait(), shared.Budget
+	return shared.wait(r.Wait), shared.Budget
 }
 
-func (c common) wait() time.Duration {
+func (c common) wait(usual time.Duration) time.Duration {
 	if c.Wait == nil {
-		return limits.DefaultWait
+		return cmp.Or(usual, limits.DefaultWait)
 	}
 	return time.Duration(min(*c.Wait, limits.MaxWait.Seconds()) * float64(time.Second))
 }

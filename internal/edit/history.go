@@ -53,6 +53,7 @@ type header struct {
 	Folders []string     `json:"folders,omitempty"` // those that the edit created, deepest first
 	Emptied []string     `json:"emptied,omitempty"` // those that it moved, likewise
 	Reason  string       `json:"reason,omitempty"`  // why a preview is no longer pending
+	Made    time.Time    `json:"made,omitzero"`     // of such a preview
 }
 
 func (r record) name() string { return fmt.Sprintf("%s %d", r.noun, r.id) }

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -23,9 +25,10 @@ const (
 	discarded phase = "discarded"
 )
 
-// preview stores a set without writing it, and has its errors checked on texts that only the
-// language servers see.
-func (s *Service) preview(ctx context.Context, head header, set Set) (Outcome, error) {
+// imagine checks a set's errors on texts that only the language servers see.
+func (s *Service) imagine(ctx context.Context, set Set) code.Impact {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
 	var texts []code.Imagined
 	for _, c := range set {
 		imagined := code.Imagined{Path: c.Path}
@@ -34,7 +37,12 @@ func (s *Service) preview(ctx context.Context, head header, set Set) (Outcome, e
 		}
 		texts = append(texts, imagined)
 	}
-	impact := s.code.Before(ctx, set.lines()).Imagine(ctx, texts, set.moved())
+	return s.code.Before(ctx, set.lines()).Imagine(ctx, texts, set.moved())
+}
+
+// preview stores a set without writing it.
+func (s *Service) preview(ctx context.Context, head header, set Set) (Outcome, error) {
+	impact := s.imagine(ctx, set)
 	head.Files = s.summarise(set)
 	if err := os.MkdirAll(s.previews.dir, 0o700); err != nil {
 		return Outcome{}, err
@@ -72,11 +80,11 @@ func unified(from, to, before, after string) string {
 
 // ApplyPreview writes what a preview showed, unless one of its files has changed since.
 func (s *Service) ApplyPreview(ctx context.Context, id string) (Outcome, error) {
-	release, err := s.takeTurn(ctx)
+	h, err := s.hold(ctx)
 	if err != nil {
 		return Outcome{}, unwritten(err)
 	}
-	defer release()
+	defer h.end()
 	r, err := s.findPreview(id, "apply")
 	if err != nil {
 		return Outcome{}, err
@@ -88,7 +96,7 @@ func (s *Service) ApplyPreview(ctx context.Context, id string) (Outcome, error) 
 	if err != nil {
 		return Outcome{}, unwritten(err)
 	}
-	outcome, err := s.apply(ctx, head, set)
+	outcome, err := h.apply(ctx, head, set)
 	if err == nil {
 		_ = s.settle(r, applied, "as "+outcome.ID) // if it stays, it is stale
 	}
@@ -113,10 +121,12 @@ func (s *Service) Discard(ctx context.Context, id, reason string) (Outcome, erro
 }
 
 func (s *Service) settle(r record, end phase, reason string) error {
+	was, _ := s.previews.read(r, nil) // a damaged one is settled too
+	made := r.changed
 	if err := s.previews.enter(&r, end); err != nil {
 		return err
 	}
-	head, _ := json.Marshal(header{Format: historyFormat, Reason: reason})
+	head, _ := json.Marshal(header{Format: historyFormat, Files: was.Files, Reason: reason, Made: made})
 	return os.WriteFile(s.previews.path(r), head, 0o600)
 }
 
@@ -171,6 +181,27 @@ func (s *Service) Previews() ([]Past, error) {
 			past.State = "stale"
 		}
 		list = append(list, past)
+	}
+	return list, err
+}
+
+// Staged is a preview, whether or not it is settled.
+type Staged struct {
+	Past // whose State may also be applied or discarded
+	Made time.Time
+}
+
+// AllPreviews lists those that are kept, newest first.
+func (s *Service) AllPreviews() ([]Staged, error) {
+	records, err := s.previews.list()
+	var list []Staged
+	for _, r := range slices.Backward(records) {
+		head, _ := s.previews.read(r, nil) // as in Recent
+		one := Staged{Past{r.name(), string(r.phase), head.Files}, cmp.Or(head.Made, r.changed)}
+		if r.phase == pending && s.isStale(r) {
+			one.State = "stale"
+		}
+		list = append(list, one)
 	}
 	return list, err
 }

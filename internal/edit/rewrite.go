@@ -45,7 +45,16 @@ func Remove(path string) Rewrite { return Rewrite{path: path} }
 
 // Commit makes all the rewrites or none, as one edit that can be undone.
 func (s *Service) Commit(ctx context.Context, rewrites ...Rewrite) (Outcome, error) {
-	return s.make(ctx, false, func(ctx context.Context, p *planner) error {
+	return s.rewrite(ctx, false, rewrites)
+}
+
+// Stage is Preview for rewrites.
+func (s *Service) Stage(ctx context.Context, rewrites ...Rewrite) (Outcome, error) {
+	return s.rewrite(ctx, true, rewrites)
+}
+
+func (s *Service) rewrite(ctx context.Context, preview bool, rewrites []Rewrite) (Outcome, error) {
+	return s.make(ctx, preview, func(ctx context.Context, p *planner) error {
 		for _, r := range rewrites {
 			if err := p.addRewrite(ctx, r); err != nil {
 				return err

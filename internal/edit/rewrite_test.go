@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -45,7 +46,7 @@ func TestWhatAnotherProgramChangedCanBeUndone(t *testing.T) {
 		s := newSite(t)
 		s.write("a.txt", "a")
 		service := s.open()
-		outcome, err := service.Record(t.Context(), []string{"a.txt", "new/lock", "absent"}, func() error {
+		outcome, err := service.Record(t.Context(), []string{"a.txt", "new/lock", "absent"}, func(context.Context) error {
 			s.write("a.txt", "A")
 			if err := os.Mkdir(filepath.Join(s.root, "new"), 0o755); err != nil {
 				t.Fatal(err)

@@ -8,13 +8,19 @@ import (
 	"time"
 
 	"github.com/vise-ide/vise/internal/code"
+	"github.com/vise-ide/vise/internal/event"
 	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/review"
 	"github.com/vise-ide/vise/internal/roots"
 )
 
 // Service edits one workspace.
 type Service struct {
+	Desk   *review.Desk // where changes wait for a person; it may be nil
+	Events *event.Stream
+
 	roots    *roots.Roots
 	tree     *files.Tree
 	code     *code.Service
@@ -46,6 +52,7 @@ type Outcome struct {
 	Preview      bool         `json:"preview,omitempty"`      // nothing was written
 	Diff         string       `json:"diff,omitempty"`         // of a preview
 	Imports      string       `json:"imports,omitempty"`      // why the imports of a moved file were not updated
+	Amended      string       `json:"amended,omitempty"`      // the diff of what a person changed in review
 	code.Impact
 }
 
@@ -61,13 +68,15 @@ func (s *Service) Preview(ctx context.Context, ops []Op) (Outcome, error) {
 
 // make has fill plan an edit, and applies or previews it.
 func (s *Service) make(ctx context.Context, preview bool, fill func(context.Context, *planner) error) (Outcome, error) {
-	release, err := s.takeTurn(ctx)
+	h, err := s.hold(ctx)
 	if err != nil {
 		return Outcome{}, unwritten(err)
 	}
-	defer release()
+	defer h.end()
 	p := s.newPlanner()
-	if err := fill(code.Snapshot(ctx), p); err != nil {
+	planning, cancel := bounded(ctx)
+	defer cancel()
+	if err := fill(code.Snapshot(planning), p); err != nil {
 		return Outcome{}, unwritten(err)
 	}
 	set, err := p.set()
@@ -78,17 +87,23 @@ func (s *Service) make(ctx context.Context, preview bool, fill func(context.Cont
 	if len(set) > 0 && preview {
 		outcome, err = s.preview(ctx, header{Emptied: p.emptied}, set)
 	} else if len(set) > 0 {
-		outcome, err = s.apply(ctx, header{Emptied: p.emptied}, set)
+		outcome, err = h.apply(ctx, header{Emptied: p.emptied}, set)
 	}
 	outcome.Replacements, outcome.Match, outcome.Imports = p.replacements, p.match, p.imports
 	return outcome, err
 }
 
 // apply writes a set as a new edit.
-func (s *Service) apply(ctx context.Context, head header, set Set) (Outcome, error) {
-	outcome, err := s.run(ctx, set, applied, func(summary []FileChange) (record, error) {
-		head.Files, head.Folders = summary, missingFolders(set)
-		return s.history.add(applying, head, set)
+func (h *held) apply(ctx context.Context, head header, set Set) (Outcome, error) {
+	title := "edit"
+	if j := job.From(ctx); j != nil {
+		title = j.Title
+	}
+	outcome, err := h.reviewed(ctx, title, set, true, func(set Set) (Outcome, error) {
+		return h.run(ctx, set, applied, func(summary []FileChange) (record, error) {
+			head.Files, head.Folders = summary, missingFolders(set)
+			return h.history.add(applying, head, set)
+		})
 	})
 	if err == nil {
 		removeEmpty(head.Emptied)
@@ -98,6 +113,9 @@ func (s *Service) apply(ctx context.Context, head header, set Set) (Outcome, err
 
 // run writes a set between two checks for errors. Begin journals it before any file is touched.
 func (s *Service) run(ctx context.Context, set Set, end phase, begin func([]FileChange) (record, error)) (Outcome, error) {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	defer s.Events.Publish(event.Edits)
 	summary := s.summarise(set)
 	baseline := s.code.Before(ctx, set.lines())
 	if ctx.Err() != nil {

@@ -19,11 +19,11 @@ func (s *Service) Redo(ctx context.Context, id string) (Outcome, error) {
 }
 
 func (s *Service) revisit(ctx context.Context, id, verb string, from, during, to phase) (Outcome, error) {
-	release, err := s.takeTurn(ctx)
+	h, err := s.hold(ctx)
 	if err != nil {
 		return Outcome{}, unwritten(err)
 	}
-	defer release()
+	defer h.end()
 	r, err := s.find(id, verb, from)
 	if err != nil {
 		return Outcome{}, err
@@ -35,9 +35,11 @@ func (s *Service) revisit(ctx context.Context, id, verb string, from, during, to
 	} else if err != nil {
 		return Outcome{}, unwritten(err)
 	}
-	outcome, err := s.run(ctx, set, to, func([]FileChange) (record, error) {
-		err := s.history.enter(&r, during)
-		return r, err
+	outcome, err := h.reviewed(ctx, verb+" "+r.name(), set, false, func(set Set) (Outcome, error) {
+		return s.run(ctx, set, to, func([]FileChange) (record, error) {
+			err := s.history.enter(&r, during)
+			return r, err
+		})
 	})
 	if err == nil && to == undone {
 		removeEmpty(head.Folders)

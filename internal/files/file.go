@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/roots"
@@ -41,13 +42,30 @@ func Load(path roots.Path) (*File, error) {
 	return &File{path, doc}, nil
 }
 
-// Text gives the text of a file that Vise itself has found, or "" if it cannot be read.
-func Text(abs string) string {
-	f, err := Load(roots.Path{Abs: abs})
-	if err != nil {
-		return ""
+// Content gives the text of a file that Vise itself has found. One that is not there is empty.
+func Content(abs string) (string, error) {
+	f, err := Load(roots.Path{Abs: abs, Shown: filepath.Base(abs)})
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", nil
+	case err != nil:
+		return "", err
 	}
-	return f.Text
+	return f.Text, nil
+}
+
+// Modified gives the time of a file's last change, or the zero time.
+func Modified(abs string) time.Time {
+	if info, err := os.Stat(abs); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
+}
+
+// Text is Content where a file that cannot be read may count as empty.
+func Text(abs string) string {
+	content, _ := Content(abs)
+	return content
 }
 
 // ReadBytes reads a regular file of a size within the limit. Opening a pipe or a device could block.

@@ -5,14 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/roots"
@@ -114,44 +110,4 @@ func grepDoc(doc *text.Doc, shown string, pattern *regexp.Regexp, n needle, arou
 		from = doc.LineStart(line + 1)
 	}
 	return hits, count
-}
-
-// Glob keeps the paths that match a pattern, relative to dir or to the workspace. A pattern with no
-// slash matches base names, and one that starts with "!" keeps those that do not match.
-func Glob(r *roots.Roots, dir string, paths []string, pattern string) ([]string, error) {
-	pattern, negated := strings.CutPrefix(pattern, "!")
-	pattern = strings.ReplaceAll(pattern, `\`, "/")
-	anchored := strings.Contains(pattern, "/")
-	if pattern = strings.TrimPrefix(pattern, "./"); !doublestar.ValidatePattern(pattern) {
-		return nil, fmt.Errorf("the glob %q is not valid: a bracket or brace is not closed", pattern)
-	}
-	return slices.DeleteFunc(slices.Clone(paths), func(abs string) bool {
-		names := []string{path.Base(filepath.ToSlash(abs))}
-		if anchored {
-			below, _ := roots.Rel(dir, abs)
-			names = []string{r.Path(abs).Shown, filepath.ToSlash(below), filepath.ToSlash(abs)}
-		}
-		return negated == slices.ContainsFunc(names, func(name string) bool { return doublestar.MatchUnvalidated(pattern, name) })
-	}), nil
-}
-
-// IsGlob reports whether a name has a glob's special characters.
-func IsGlob(name string) bool { return strings.ContainsAny(name, "*?[{") }
-
-// Named gives, as answers show them, the paths that hold the query in any letter case, or match it as
-// a glob. Brackets can be part of a name.
-func Named(r *roots.Roots, dir string, paths []string, query string) (shown []string, err error) {
-	var globbed []string
-	if IsGlob(query) {
-		globbed, err = Glob(r, dir, paths, query)
-	}
-	part := strings.ToLower(strings.ReplaceAll(query, `\`, "/"))
-	shown = []string{}
-	for _, abs := range paths {
-		_, matched := slices.BinarySearch(globbed, abs)
-		if name := r.Path(abs).Shown; matched || strings.Contains(strings.ToLower(name), part) {
-			shown, err = append(shown, name), nil
-		}
-	}
-	return shown, err
 }

@@ -34,6 +34,8 @@ type Job struct {
 	ID      string // such as "job 3"
 	Log     *proc.Buffer
 	Started time.Time
+	// Pid is that of the program that it runs now, or of a process from which that descends; or 0.
+	Pid atomic.Int64
 
 	cancel context.CancelCauseFunc
 	done   chan struct{}
@@ -84,8 +86,11 @@ func (j *Job) Stop() {
 
 // OpenTerminal gives the job a terminal, in place of any earlier one, which control types into and
 // whose output goes to the log. The caller closes it.
-func (j *Job) OpenTerminal() (*proc.Terminal, error) {
-	t, err := proc.NewTerminal(j.Log)
+func (j *Job) OpenTerminal() (*proc.Terminal, error) { return j.OpenTerminalTo(j.Log) }
+
+// OpenTerminalTo is OpenTerminal for a caller that decides what of the output goes to the log.
+func (j *Job) OpenTerminalTo(log *proc.Buffer) (*proc.Terminal, error) {
+	t, err := proc.NewTerminal(log)
 	if err == nil {
 		j.terminal.Store(t)
 	}
@@ -120,6 +125,11 @@ func (j *Job) MarkSeen(ctx context.Context, offset int64) {
 }
 
 type jobKey struct{}
+
+// Without gives a context whose work writes to no job's log.
+func Without(ctx context.Context) context.Context {
+	return context.WithValue(ctx, jobKey{}, (*Job)(nil))
+}
 
 // From gives the job whose work runs under this context, or nil.
 func From(ctx context.Context) *Job {

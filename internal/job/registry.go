@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/vise-ide/vise/internal/event"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/text"
 )
@@ -18,6 +19,7 @@ import (
 type Registry struct {
 	// Prepare, if set, is called with each new job before anything else sees it.
 	Prepare func(*Job)
+	Events  *event.Stream
 
 	mu     sync.Mutex // guards the fields below
 	jobs   []*Job     // oldest first
@@ -34,13 +36,27 @@ func (r *Registry) Start(ctx context.Context, spec Spec, work func(context.Conte
 		r.Prepare(j)
 	}
 	r.add(j)
+	r.Events.Log(event.Jobs, event.Event{Kind: "started", Source: j.ID, Message: j.Title})
 	go func() {
+		defer func() { r.Events.Log(event.Jobs, j.ending()) }()
 		defer close(j.done)
 		defer j.cancel(nil)
 		defer Recover(&j.err)
 		j.result, j.err = work(ctx)
 	}()
 	return j
+}
+
+func (j *Job) ending() event.Event {
+	e := event.Event{Kind: "ended", Source: j.ID, Message: j.Title}
+	if how, ok := j.result.(fmt.Stringer); errors.Is(j.err, ErrStopped) {
+		e.Kind = "stopped"
+	} else if j.err != nil {
+		e.Kind, e.Message = "failed", j.err.Error()
+	} else if ok {
+		e.Message += ": " + how.String()
+	}
+	return e
 }
 
 // Recover, when deferred, turns a panic into an error, so that one call cannot end the server.
@@ -128,6 +144,11 @@ func (r *Registry) Close() {
 	r.mu.Lock()
 	r.closed = true
 	r.mu.Unlock()
+	r.StopAll()
+}
+
+// StopAll stops the jobs that are running.
+func (r *Registry) StopAll() {
 	var stopping sync.WaitGroup
 	for _, j := range r.Running() {
 		stopping.Go(j.Stop)

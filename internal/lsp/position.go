@@ -57,11 +57,7 @@ func (u units) params(p Point) object {
 }
 
 func (u units) positionOf(p text.Pos, doc *text.Doc) position {
-	n := u.lead(doc, p.Line)
-	for _, r := range doc.Text[doc.LineStart(p.Line):doc.Offset(p)] {
-		n += utf16.RuneLen(r)
-	}
-	return position{p.Line - 1, n}
+	return position{p.Line - 1, u.lead(doc, p.Line) + doc.UnitsBefore(p)}
 }
 
 func (u units) spanOf(r text.Range, doc *text.Doc) span {

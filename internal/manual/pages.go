@@ -97,7 +97,7 @@ func Languages(table *backend.Table) string {
 			{"Toolchain", fmt.Sprintf("%s, from <%s>", code(l.Toolchain.Names...), l.Toolchain.From)},
 			{"Environments tried before `PATH`", code(slices.Concat(l.Toolchain.Environments, variables(l.Toolchain.Variables))...)},
 			{"Language server", strings.Join(l.Servers, ", ")},
-			{"Debugger", cmp.Or(l.Adapter, "none")},
+			{"Debugger", cmp.Or(strings.Join(l.Adapters, ", "), "none")},
 		})
 		rows := [][]string{{"Program", "Pinned version", "Installed with"}}
 		for _, name := range table.ProgramsOf(l) {

@@ -3,21 +3,18 @@ package mcpserver
 import (
 	"context"
 	"crypto/rand"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/loopback"
 	"github.com/vise-ide/vise/internal/text"
 )
 
@@ -36,15 +33,10 @@ func Listen(address string) (net.Listener, error) {
 	if host == "" || strings.EqualFold(host, "localhost") {
 		host = "127.0.0.1"
 	}
-	if !isLoopback(host) {
+	if !loopback.Is(host) {
 		return nil, fmt.Errorf("%s is not a loopback address, and Vise listens on no other. From another machine, use `ssh HOST vise mcp`", host)
 	}
 	return net.Listen("tcp", net.JoinHostPort(host, port))
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
 // Token gives the secret in a file, which it makes if need be. Keeping it lets a client's settings
@@ -65,12 +57,7 @@ func Token(path string) (string, error) {
 func ServeHTTP(ctx context.Context, config Config, listener net.Listener, token string) error {
 	mux := http.NewServeMux()
 	mux.Handle(Path, bothEras(ctx, config))
-	server := &http.Server{Handler: guard(token, mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
-	defer context.AfterFunc(ctx, func() { server.Close() })()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
+	return loopback.Serve(ctx, listener, guard(token, mux))
 }
 
 // bothEras routes by revision. The SDK serves the modern one only without sessions, and a legacy
@@ -102,28 +89,23 @@ func sessionID() func(*mcp.CallToolRequest) string {
 }
 
 func givenName(req *mcp.CallToolRequest) string {
-	if info := req.ClientInfo(); info != nil {
+	if req == nil {
+		return "http"
+	} else if info := req.ClientInfo(); info != nil {
 		return "http-" + text.Clip(info.Name, 60)
 	}
 	return "http"
 }
 
-// guard keeps out web pages and other users. A page can reach loopback, but it either names its
-// own origin or, after rebinding its name to this address, its own host.
+// guard keeps out other users.
 func guard(token string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		origin := r.Header.Get("Origin")
 		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		switch {
-		case !isLoopback((&url.URL{Host: r.Host}).Hostname()):
-			http.Error(w, "The Host header must name a loopback address.", http.StatusForbidden)
-		case origin != "" && origin != "http://"+r.Host:
-			http.Error(w, "Requests from another origin are refused.", http.StatusForbidden)
-		case !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(given)), []byte(token)) != 1:
+		if !strings.EqualFold(scheme, "Bearer") || !loopback.Matches(strings.TrimSpace(given), token) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, "Send `Authorization: Bearer TOKEN`. `vise serve --http` names the file that holds the token.", http.StatusUnauthorized)
-		default:
-			next.ServeHTTP(w, r)
+			return
 		}
+		next.ServeHTTP(w, r)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -13,15 +14,18 @@ import (
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/dispatch"
 	"github.com/vise-ide/vise/internal/job"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // Config says what clients are offered.
 type Config struct {
-	Version string
-	Tools   []*dispatch.Tool // those that are listed; no other can be called
-	Caller  caller.Caller    // what each client starts as, but for its ID
-	JSON    bool             // answer with data in place of text
-	Call    func(ctx context.Context, req dispatch.Request, progress func(string)) dispatch.Response
+	Version   string
+	Tools     []*dispatch.Tool // those that are listed; no other can be called
+	Caller    caller.Caller    // what each client starts as, but for its ID
+	JSON      bool             // answer with data in place of text
+	Resources Resources
+	Hint      string // follows the instructions in the handshake
+	Call      func(ctx context.Context, req dispatch.Request, progress func(string)) dispatch.Response
 }
 
 // client is one MCP client: a stdio connection, an HTTP session, or one stateless HTTP request.
@@ -36,13 +40,16 @@ type client struct {
 }
 
 func (c *client) server() *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "vise", Version: c.Version}, &mcp.ServerOptions{
-		Instructions: Instructions(c.Tools),
+	options := &mcp.ServerOptions{
+		Instructions: strings.TrimSpace(Instructions(c.Tools) + "\n" + c.Hint),
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
-	})
+	}
+	resources := c.offerResources(options)
+	server := mcp.NewServer(&mcp.Implementation{Name: "vise", Version: c.Version}, options)
 	for _, tool := range c.Tools {
 		server.AddTool(declare(tool), c.handle)
 	}
+	resources.attach(server)
 	return server
 }
 
@@ -92,11 +99,18 @@ func (c *client) request(req *mcp.CallToolRequest, approved []string) dispatch.R
 	}
 	who := c.Caller
 	who.ID, who.Approved = c.id(req), slices.Concat(c.granted, approved)
+	if info := req.ClientInfo(); info != nil {
+		who.Name = text.Clip(info.Name, 60)
+	}
 	return dispatch.Request{Tool: req.Params.Name, Args: req.Params.Arguments, Caller: who, JSON: c.JSON}
 }
 
 func result(response dispatch.Response) *mcp.CallToolResult {
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: response.Text}}, IsError: response.IsError}
+	content := []mcp.Content{&mcp.TextContent{Text: response.Text}}
+	for _, image := range response.Images {
+		content = append(content, &mcp.ImageContent{MIMEType: "image/png", Data: image.PNG})
+	}
+	return &mcp.CallToolResult{Content: content, IsError: response.IsError}
 }
 
 // progressOf gives the function that sends a call's progress, or nil if the client wants none.

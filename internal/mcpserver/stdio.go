@@ -26,11 +26,17 @@ const (
 
 // ServeStdio serves one client until its input or ctx ends.
 func ServeStdio(ctx context.Context, config Config, in io.Reader, out io.Writer) error {
+	return serveLines(ctx, config, in, out, false, func(*mcp.Server) {})
+}
+
+func serveLines(ctx context.Context, config Config, in io.Reader, out io.Writer, takesFrames bool, adapt func(*mcp.Server)) error {
 	life, end := context.WithCancel(ctx)
 	defer end()
 	c := &client{Config: config, id: sessionID(), prompts: new(prompts), life: life}
-	err := c.server().Run(life, &lines{
-		in: bufio.NewReader(in), out: out, life: life, end: end,
+	server := c.server()
+	adapt(server)
+	err := server.Run(life, &lines{
+		in: bufio.NewReader(in), out: out, life: life, end: end, takesFrames: takesFrames,
 		messages: make(chan jsonrpc.Message), pending: map[jsonrpc.ID]*batch{}, answered: make(chan struct{}, 1),
 	})
 	if errors.Is(err, context.Canceled) {
@@ -49,8 +55,11 @@ type lines struct {
 	messages chan jsonrpc.Message
 	answered chan struct{} // signals that a request has left pending
 
+	takesFrames bool // a message may follow a Content-Length header
+
 	mu      sync.Mutex // guards the fields below
 	out     io.Writer
+	framed  bool                  // the client has sent such a message, and gets them
 	pending map[jsonrpc.ID]*batch // unanswered requests, each with its batch or nil
 }
 
@@ -85,7 +94,9 @@ func (l *lines) readAll() {
 	defer l.end()
 	for more := true; more; {
 		var line []byte
-		line, more = l.readLine()
+		if line, more = l.readLine(); l.takesFrames && isHeader(line) {
+			line, more = l.readFrame(line)
+		}
 		for _, message := range l.decode(line) {
 			select {
 			case l.messages <- message:
@@ -202,7 +213,12 @@ func (l *lines) reply(group *batch, data []byte) error {
 		}
 		data = fmt.Appendf(nil, "[%s]", bytes.Join(group.answers, []byte(",")))
 	}
-	_, err := l.out.Write(append(data, '\n'))
+	if l.framed {
+		data = fmt.Appendf(nil, "Content-Length: %d\r\n\r\n%s", len(data), data)
+	} else {
+		data = append(data, '\n')
+	}
+	_, err := l.out.Write(data)
 	return err
 }
 

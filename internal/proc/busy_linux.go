@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"golang.org/x/sys/unix"
@@ -25,16 +26,19 @@ func (t *Terminal) Busy() bool {
 	}
 	tty := strconv.FormatUint(device.Rdev, 10)
 	processes, _ := filepath.Glob("/proc/[0-9]*")
-	for _, process := range processes {
-		if fields := stat(process); len(fields) < 5 || string(fields[4]) != tty {
-			continue
-		}
-		threads, _ := filepath.Glob(process + "/task/*")
-		for _, thread := range threads {
-			if fields := stat(thread); len(fields) > 0 && bytes.ContainsAny(fields[0], "RD") {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(processes, func(process string) bool {
+		fields := stat(process)
+		return len(fields) >= 5 && string(fields[4]) == tty && busy(process)
+	})
+}
+
+// Busy is the same for one child.
+func (p *Process) Busy() bool { return busy("/proc/" + strconv.Itoa(p.Pid)) }
+
+func busy(process string) bool {
+	threads, _ := filepath.Glob(process + "/task/*")
+	return slices.ContainsFunc(threads, func(thread string) bool {
+		fields := stat(thread)
+		return len(fields) > 0 && bytes.ContainsAny(fields[0], "RD")
+	})
 }

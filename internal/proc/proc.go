@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -160,6 +161,26 @@ func (p *Process) Wait(ctx context.Context) (Exit, error) {
 	}
 }
 
+// AwaitLine waits for the child to print a match, such as its address, and gives the pattern's group.
+func (p *Process) AwaitLine(ctx context.Context, pattern *regexp.Regexp) (string, error) {
+	for ended := false; ; {
+		changed := p.Log.Changed()
+		printed, _, _ := p.Log.Since(0)
+		if match := pattern.FindStringSubmatch(printed); match != nil {
+			return match[1], nil
+		} else if ended {
+			return "", fmt.Errorf("it %s: %s", p.exit, p.Log.Tail(5))
+		}
+		select {
+		case <-changed:
+		case <-p.done:
+			ended = true
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		}
+	}
+}
+
 // Run runs a child to its end. An exit code other than zero is no error.
 func Run(ctx context.Context, spec Spec) (Exit, error) {
 	p, err := Start(spec)
@@ -200,7 +221,14 @@ func LookPath(name string, env caller.Env) (string, error) {
 	return "", fmt.Errorf("%s %w", name, ErrNotFound)
 }
 
-// Detach starts the one kind of child that outlives its parent: a workspace server. It writes to
+// Foreground runs a program for a person, such as their editor, on this process's own terminal.
+func Foreground(command []string) error {
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return cmd.Run()
+}
+
+// Detach starts a child that outlives its parent: a workspace server, or a person's browser. It writes to
 // log, and the channel is closed if it ends while this process still runs.
 func Detach(command []string, dir string, env caller.Env, log *os.File) (<-chan struct{}, error) {
 	cmd := &exec.Cmd{Path: command[0], Args: command, Dir: dir, Env: env, Stdout: log, Stderr: log, SysProcAttr: detached()}

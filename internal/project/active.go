@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/vise-ide/vise/internal/caller"
+	"github.com/vise-ide/vise/internal/home"
 )
 
 // Active is what configure has chosen. Its JSON field names are a promise.
@@ -55,6 +59,11 @@ func (h Host) Active() Active {
 		active.Solution = From(h.Roots.Workspace, active.Solution)
 	}
 	return active
+}
+
+// Solution gives the absolute path of the solution that the caller's calls mean, or "".
+func (h Host) Solution(ctx context.Context) string {
+	return cmp.Or(caller.From(ctx).Solution, h.Active().Solution)
 }
 
 // Setting is one of the choices.
@@ -105,15 +114,7 @@ func (s *Service) Configure(ctx context.Context, setting Setting, value string) 
 }
 
 func (s *Service) store(active Active) error {
-	raw, _ := json.Marshal(storedActive{activeFormat, active})
-	staged := s.activeFile() + ".new"
-	if err := os.MkdirAll(s.StateDir, 0o700); err != nil {
-		return err
-	}
-	if err := os.WriteFile(staged, raw, 0o600); err != nil {
-		return err
-	}
-	return os.Rename(staged, s.activeFile())
+	return home.Store(s.activeFile(), storedActive{activeFormat, active})
 }
 
 func (s *Service) checkSolution(ctx context.Context, name string) (string, error) {

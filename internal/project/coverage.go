@@ -2,9 +2,10 @@ package project
 
 import (
 	"fmt"
-	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/vise-ide/vise/internal/project/xmldoc"
 )
 
 // Coverage says, for each file by its absolute path, which of the lines that hold code have run.
@@ -49,10 +50,10 @@ func (c Coverage) ReadCobertura(content, dir string) error {
 			} `xml:"lines>line"`
 		} `xml:"packages>package>classes>class"`
 	}
-	if XMLRoot(content) != "coverage" {
+	if xmldoc.RootName(content) != "coverage" {
 		return ErrUnsupported
 	}
-	if err := XMLDecoder(content).Decode(&report); err != nil {
+	if err := xmldoc.Decoder(content).Decode(&report); err != nil {
 		return err
 	}
 	for _, class := range report.Classes {
@@ -68,12 +69,4 @@ func (c Coverage) ReadCobertura(content, dir string) error {
 		}
 	}
 	return nil
-}
-
-// From gives the absolute form of a path in a project file or a report, which may have either slash.
-func From(dir, path string) string {
-	if path = filepath.FromSlash(strings.ReplaceAll(path, `\`, "/")); filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
 }

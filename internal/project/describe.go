@@ -81,7 +81,15 @@ type Task struct {
 // Tasks gathers the tasks of every project in the workspace. Beside them it gives the first error
 // of a project that could not be read.
 func (s *Service) Tasks(ctx context.Context) ([]Task, error) {
-	return tasksOf(ctx, s.scopesAt(ctx, s.Roots.Workspace))
+	top := s.Roots.Workspace
+	scopes := s.scopesAt(ctx, top)
+	for _, e := range s.Ecosystems { // a Makefile of chores at the top declares no project, and still has tasks
+		listed := slices.ContainsFunc(only(e, scopes), func(scope Scope) bool { return scope.Root == top })
+		if !listed && slices.ContainsFunc(markersOf(e), func(name string) bool { return IsFile(top, name) }) {
+			scopes = append(scopes, Scope{Ecosystem: e, Root: top, Path: top})
+		}
+	}
+	return tasksOf(ctx, scopes)
 }
 
 func tasksOf(ctx context.Context, scopes []Scope) (all []Task, failure error) {

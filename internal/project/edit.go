@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/vise-ide/vise/internal/edit"
 	"github.com/vise-ide/vise/internal/files"
@@ -78,6 +79,7 @@ func (s *Service) EditProject(ctx context.Context, name string, r EditRequest) (
 	if err != nil {
 		return Edited{}, err
 	}
+	began := time.Now()
 	plan, err := EditPlan{}, ErrUnsupported
 	if editor, ok := scope.Ecosystem.(Editor); ok {
 		plan, err = editor.EditProject(ctx, scope, r)
@@ -88,7 +90,7 @@ func (s *Service) EditProject(ctx context.Context, name string, r EditRequest) (
 	if err != nil {
 		return Edited{}, err
 	}
-	outcome, err := s.apply(ctx, plan)
+	outcome, err := s.apply(ctx, plan, began)
 	if err != nil {
 		return Edited{}, err
 	}
@@ -162,7 +164,8 @@ func (s *Service) describeAnew(ctx context.Context, scope Scope) []Project {
 	return s.describeAll(ctx, slices.DeleteFunc(scopes, func(now Scope) bool { return now.Root != scope.Root }))
 }
 
-func (s *Service) apply(ctx context.Context, plan EditPlan) (edit.Outcome, error) {
+// apply writes a plan that was made from the files as they were since a time. It would revert a later save.
+func (s *Service) apply(ctx context.Context, plan EditPlan, since time.Time) (edit.Outcome, error) {
 	var rewrites []edit.Rewrite
 	for _, path := range slices.Sorted(maps.Keys(plan.Files)) {
 		if !exists(path) {
@@ -172,6 +175,9 @@ func (s *Service) apply(ctx context.Context, plan EditPlan) (edit.Outcome, error
 		file, err := files.Load(s.Roots.Path(path))
 		if err != nil {
 			return edit.Outcome{}, err
+		}
+		if info, err := os.Stat(path); err == nil && info.ModTime().After(since) && !info.ModTime().After(time.Now()) {
+			return edit.Outcome{}, fmt.Errorf("%s was saved while the change was being worked out, so nothing was written. Repeat the call", file.Shown)
 		}
 		rewrites = append(rewrites, edit.Replace(file, plan.Files[path]))
 	}

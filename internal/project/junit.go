@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/vise-ide/vise/internal/project/xmldoc"
 )
 
 // JUnitCase is one run of a test in a JUnit XML report.
@@ -51,12 +53,12 @@ type junitFault struct {
 
 // ReadJUnit reads a JUnit XML report. It gives ErrUnsupported for a text in another format.
 func ReadJUnit(content string) ([]JUnitCase, error) {
-	root := XMLRoot(content)
+	root := xmldoc.RootName(content)
 	if root != "testsuites" && root != "testsuite" {
 		return nil, ErrUnsupported
 	}
 	var top junitSuite
-	if err := XMLDecoder(content).Decode(&top); err != nil {
+	if err := xmldoc.Decoder(content).Decode(&top); err != nil {
 		return nil, err
 	}
 	if root == "testsuites" {

@@ -28,6 +28,7 @@ type LaunchRequest struct {
 	Near                   string // the absolute path of a file that picks among several candidates, or ""
 	Configuration          string // as in a BuildRequest
 	Plain                  bool   // no debugger will run it, so build it as the user would
+	GoProbe                string // Go source, less its package clause, to compile into a Go program
 }
 
 // Launch says how to start what was built.
@@ -145,7 +146,7 @@ func (s *Service) find(ctx context.Context, r LaunchRequest) (Candidate, error) 
 		find = s.findTest
 	}
 	candidate, err := find(ctx, r)
-	if err != nil && r.Project == "" && r.Program+r.Test != "" && s.Active().Solution != "" {
+	if err != nil && r.Project == "" && r.Program+r.Test != "" && s.Solution(ctx) != "" {
 		r.Project = "."
 		return find(ctx, r)
 	}

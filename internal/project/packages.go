@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/edit"
 	"github.com/vise-ide/vise/internal/limits"
+	"github.com/vise-ide/vise/internal/proc"
+	"github.com/vise-ide/vise/internal/review"
 )
 
 // PackageManager is an Ecosystem that can change a project's packages, through the registry that the
@@ -21,7 +24,7 @@ type PackageManager interface {
 	// PackageFiles lists the absolute paths of the manifests and lock files that a change may write,
 	// whether or not they exist. The service records them, so that the change can be undone.
 	PackageFiles(ctx context.Context, scope Scope) []string
-	// ChangePackage runs the package manager to add, update or remove.
+	// ChangePackage runs the package manager to add, update or remove, once Host.Approve has passed its command.
 	ChangePackage(ctx context.Context, scope Scope, r PackageRequest) error
 }
 
@@ -145,17 +148,18 @@ func (s *Service) changePackage(ctx context.Context, manager PackageManager, sco
 	var planned edit.Outcome
 	if planner, ok := manager.(PackagePlanner); ok {
 		var err error
+		began := time.Now()
 		if plan, err = planner.PlanPackage(ctx, scope, r); err == nil {
-			planned, err = s.apply(ctx, plan)
+			planned, err = s.apply(ctx, plan, began)
 		}
 		if err != nil {
 			return PackageReport{}, err
 		}
 	}
-	outcome, err := s.Edits.Record(ctx, manager.PackageFiles(ctx, scope), func() error { return manager.ChangePackage(ctx, scope, r) })
+	outcome, err := s.Edits.Record(ctx, manager.PackageFiles(ctx, scope), func(ctx context.Context) error { return manager.ChangePackage(ctx, scope, r) })
 	switch {
 	case err != nil && planned.ID != "":
-		if _, undoErr := s.Edits.Undo(context.WithoutCancel(ctx), planned.ID); undoErr != nil {
+		if _, undoErr := s.Edits.Undo(review.Exempt(context.WithoutCancel(ctx)), planned.ID); undoErr != nil {
 			return PackageReport{}, fmt.Errorf("%w\nThe project's files still have %s, since undoing it failed: %w", err, planned.ID, undoErr)
 		}
 		return PackageReport{}, fmt.Errorf("%w\nThe project's files are as they were", err)
@@ -168,14 +172,28 @@ func (s *Service) changePackage(ctx context.Context, manager PackageManager, sco
 		outcome = planned
 	}
 	if writer, ok := manager.(PackageWriter); ok {
+		began := time.Now()
 		if plan, err = writer.WritePackage(ctx, scope, r); err == nil && len(plan.Files) > 0 {
-			outcome, err = s.apply(ctx, plan)
+			outcome, err = s.apply(ctx, plan, began)
 		}
 		if err != nil {
 			return PackageReport{}, fmt.Errorf("the package manager has done its part, but the project's file is as it was: %w", err)
 		}
 	}
 	return PackageReport{Edit: &outcome, Note: plan.Note, Changes: packageChanges(before, s.describeAnew(ctx, scope))}, nil
+}
+
+// Approve shows a person, if review is on, a command that is about to change a project's packages.
+func (h Host) Approve(ctx context.Context, dir string, command ...string) error {
+	return h.Edits.Approve(ctx, review.Proposal{Title: "change packages", Command: command, Dir: h.Shown(dir)})
+}
+
+// Manage runs such a command.
+func (h Host) Manage(ctx context.Context, spec proc.Spec) error {
+	if err := h.Approve(ctx, spec.Dir, spec.Command...); err != nil {
+		return err
+	}
+	return Must(ctx, spec)
 }
 
 func packageChanges(before, after []Project) []PackageChange {

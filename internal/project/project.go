@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -130,13 +131,27 @@ func withEnv(ctx context.Context, extra caller.Env) (context.Context, error) {
 	if err := extra.Check(); err != nil {
 		return nil, err
 	}
-	c := caller.From(ctx)
-	c.Env = c.Env.With(extra...)
-	return caller.With(ctx, c), nil
+	return caller.WithEnv(ctx, extra...), nil
 }
 
 // IsFile reports whether a path leads to a regular file.
 func IsFile(path ...string) bool {
 	info, err := os.Stat(filepath.Join(path...))
 	return err == nil && info.Mode().IsRegular()
+}
+
+// From gives the absolute form of a path in a project file or a report, which may have either slash.
+func From(dir, path string) string {
+	if rest, ok := strings.CutPrefix(path, dir); ok && filepath.IsAbs(dir) && (rest == "" || os.IsPathSeparator(rest[0])) {
+		path = "." + rest // a backslash in dir is a part of its name
+	}
+	if path = filepath.FromSlash(strings.ReplaceAll(path, `\`, "/")); filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(dir, path)
+}
+
+// Above finds the nearest folder, from dir up, that holds a file.
+func Above(dir, name string) (string, bool) {
+	return roots.Nearest(dir, func(dir string) bool { return IsFile(dir, name) })
 }

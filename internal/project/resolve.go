@@ -25,7 +25,7 @@ func (s *Service) resolve(ctx context.Context, name string) ([]Scope, string, er
 	if name = strings.TrimSpace(name); name == "..." || strings.HasSuffix(filepath.ToSlash(name), "/...") {
 		name = cmp.Or(strings.TrimSuffix(name, "..."), ".") // as Go writes a folder and all below it
 	}
-	path, err := s.Roots.Own(ctx, cmp.Or(name, s.Active().Solution, "."))
+	path, err := s.Roots.Own(ctx, cmp.Or(name, s.Solution(ctx), "."))
 	if err != nil {
 		return nil, "", err
 	}

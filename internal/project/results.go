@@ -100,6 +100,7 @@ func (s *Service) readJUnit(ctx context.Context, file *files.File, run *TestRun)
 			name = class + "." + name
 		}
 		c := Case{Suite: strconv.Itoa(i), Name: name} // a report may give two tests one name
+		run.Took(c, one.Seconds)
 		if run.Report.Seconds += one.Seconds; one.Outcome != Failed {
 			run.Pass(c, one.Outcome, false)
 			continue

@@ -124,6 +124,7 @@ type tally struct {
 	broken       bool // a suite that did not build
 	name         string
 	failure      *Failure
+	seconds      *float64 // where the runner has told them
 }
 
 func (r *TestRun) tally(c Case) *tally {

@@ -8,17 +8,18 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/vise-ide/vise/internal/limits"
 )
 
 const (
 	maxLinks = 40 // as in Linux
-	maxPath  = 4096
 )
 
 // Resolve follows every link in an absolute path. The end of the path need not exist, and a link
 // that dangles is followed to where a write through it would land.
 func Resolve(path string) (string, error) {
-	if len(path) > maxPath || strings.ContainsRune(path, 0) {
+	if len(path) > limits.PathSize || strings.ContainsRune(path, 0) {
 		return "", fmt.Errorf("%.60q is not a valid path", path)
 	}
 	links := 0

@@ -5,6 +5,7 @@ package roots
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,6 +35,20 @@ func (r *Roots) Allowed(ctx context.Context) []string {
 	dirs := []string{r.Workspace}
 	for _, dir := range caller.From(ctx).Roots {
 		if resolved, err := Resolve(r.join(dir)); err == nil && !slices.Contains(dirs, resolved) {
+			dirs = append(dirs, resolved)
+		}
+	}
+	return dirs
+}
+
+// Listed gives the caller's own directories, for a dialect in which they replace the workspace. With none, it
+// gives the workspace.
+func (r *Roots) Listed(ctx context.Context) (dirs []string) {
+	if len(caller.From(ctx).Roots) == 0 {
+		return []string{r.Workspace}
+	}
+	for _, dir := range caller.From(ctx).Roots {
+		if resolved, err := Resolve(r.join(dir)); err == nil {
 			dirs = append(dirs, resolved)
 		}
 	}
@@ -141,6 +156,21 @@ func Rel(dir, path string) (string, bool) {
 	return rel, err == nil && rel != ".." && !strings.HasPrefix(rel, ".."+string(filepath.Separator))
 }
 
+// URL gives the file: URL of an absolute path.
+func URL(path string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+}
+
 func withinAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
+}
+
+// Nearest finds the first folder that fits, from dir up.
+func Nearest(dir string, fits func(dir string) bool) (string, bool) {
+	for ; !fits(dir); dir = filepath.Dir(dir) {
+		if dir == filepath.Dir(dir) {
+			return "", false
+		}
+	}
+	return dir, true
 }

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strings"
 	"sync"
+	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -163,6 +164,14 @@ func (d *Doc) Offset(p Pos) int {
 		col++
 	}
 	return d.LineStart(p.Line) + len(line)
+}
+
+// UnitsBefore counts the UTF-16 units on a position's line before it, which is how editors' protocols give a column.
+func (d *Doc) UnitsBefore(p Pos) (n int) {
+	for _, r := range d.Text[d.LineStart(p.Line):d.Offset(p)] {
+		n += utf16.RuneLen(r)
+	}
+	return n
 }
 
 // LineAt is the number of the line that holds an offset.

@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -101,4 +102,11 @@ func Indent(line string) string {
 // Displayed gives text as an answer shows it: with U+FFFD for each byte that is not UTF-8.
 func Displayed(s string) string {
 	return strings.Map(func(r rune) rune { return r }, s)
+}
+
+// Truth reads a word for yes or no.
+func Truth(word string) (yes, known bool) {
+	word = strings.ToLower(strings.TrimSpace(word))
+	yes = slices.Contains([]string{"on", "true", "yes", "1", "checked"}, word)
+	return yes, yes || slices.Contains([]string{"off", "false", "no", "0", "unchecked"}, word)
 }

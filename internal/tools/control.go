@@ -14,7 +14,7 @@ import (
 	"github.com/vise-ide/vise/internal/dispatch"
 	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/proc"
-	"github.com/vise-ide/vise/internal/text"
+	"github.com/vise-ide/vise/internal/ui"
 	"github.com/vise-ide/vise/internal/workspace"
 )
 
@@ -37,6 +37,9 @@ func (controlAction) Enum() []string { return []string{"send", "stop", "restart"
 
 // Needs lets whoever could have started a job stop it. An unknown id is the handler's to explain.
 func (a controlArgs) Needs(ws *workspace.Workspace) caller.Effect {
+	if _, isLog := ui.LogNamed(a.ID); isLog {
+		return caller.Write
+	}
 	j, err := ws.Consoles.Find(a.ID, false)
 	if _, isPane := console.PaneName(a.ID); isPane || err != nil && a.Action == "stop" {
 		return caller.Write
@@ -69,6 +72,12 @@ func control(ctx context.Context, ws *workspace.Workspace, a controlArgs) (r con
 		return r, errors.New("give text or keys to send, or an action: stop, restart or clear")
 	case a.Action != "send" && (a.Text != nil && *a.Text != "" || len(a.Keys) > 0):
 		return r, fmt.Errorf("text and keys go with action=send, not %s", a.Action)
+	}
+	if log, isLog := ui.LogNamed(a.ID); isLog && a.Action != "clear" {
+		return r, fmt.Errorf("%s is a log, which can only be cleared. `ui_snapshot show=%[1]s` reads it", log)
+	} else if isLog {
+		r.Action, r.ID = a.Action, string(log)
+		return r, ws.UI.Clear(ctx, log)
 	}
 	j, err := ws.Consoles.Find(a.ID, a.Action == "send")
 	if err != nil {
@@ -111,7 +120,7 @@ func controlPane(ws *workspace.Workspace, pane *job.Job, a controlArgs) error {
 
 func (r *controlResult) restart(ctx context.Context, ws *workspace.Workspace, j *job.Job, until job.Until) error {
 	if j.Kind == "session" {
-		report, err := ws.Debug.Step(ctx, j.ID, "restart", text.Target{})
+		report, err := ws.Debug.Step(ctx, debug.StepRequest{Session: j.ID, Action: "restart"})
 		r.jobState, r.Session = stateOf(j), &report
 		return err
 	}

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/debug"
@@ -43,7 +44,9 @@ func (r evaluationResult) Word(w *dispatch.Answer) {
 		w.Line("%s (%s) = %s", r.Name, about, r.Text)
 	}
 	wordValues(w, "Changed", r.Changed)
-	shown := w.Fit(len(r.Parts), func(i int) string { return " " + r.Parts[i].Name + " = " + r.Parts[i].Text })
+	shown := w.Fit(len(r.Parts), func(i int) string {
+		return strings.Repeat(" ", r.Parts[i].Depth+1) + r.Parts[i].Name + " = " + r.Parts[i].Text
+	})
 	switch left := len(r.Parts) - shown + r.Left; {
 	case shown < len(r.Parts):
 		w.Line("[%d more: raise budget]", left)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/debug"
@@ -21,38 +22,60 @@ var debugInspectTool = dispatch.New(dispatch.Spec{
 type debugInspectArgs struct {
 	Show       debugView `json:"show"`
 	Expression string    `json:"expression" doc:"Names, fields, indexes: a.b[50:]"`
+	Depth      int       `json:"depth" max:"5"`
 	whereArgs
 }
 
 type debugView string
 
 func (debugView) Enum() []string {
-	return []string{"stop", "stack", "locals", "threads", "breakpoints", "watches"}
+	return []string{
+		"stop", "stack", "locals", "threads", "stacks", "tasks", "breakpoints", "watches", "modules", "registers", "memory", "instructions", "processes",
+	}
 }
 
 func debugInspect(ctx context.Context, ws *workspace.Workspace, a debugInspectArgs) (dispatch.Result, error) {
-	if a.Expression != "" {
-		if a.Show != "" && a.Show != "locals" {
-			return nil, errors.New("give show or expression, not both")
-		}
-		evaluation, err := ws.Debug.Read(ctx, a.where(), a.Expression)
-		return evaluationResult{evaluation}, err
-	}
 	switch {
+	case a.Show == "threads":
+		threads, err := ws.Debug.Threads(ctx, a.Session, a.Expression)
+		return threadsResult{threads, "thread"}, err
+	case a.Show == "memory":
+		memory, err := ws.Debug.Memory(ctx, a.where(), a.Expression)
+		return memoryResult{memory}, err
+	case a.Expression != "" && a.Show != "" && a.Show != "locals":
+		return nil, errors.New("give show or expression, not both; only threads and memory take one")
+	case a.Expression != "":
+		evaluation, err := ws.Debug.Read(ctx, a.where(), a.Expression, a.Depth)
+		return evaluationResult{evaluation}, err
 	case a.Show == "stack":
 		stack, err := ws.Debug.Stack(ctx, a.where())
 		return stackResult{stack}, err
-	case a.Show == "threads":
-		threads, err := ws.Debug.Threads(ctx, a.Session)
-		return threadsResult{threads}, err
+	case a.Show == "tasks":
+		tasks, err := ws.Debug.Tasks(ctx, a.Session)
+		return threadsResult{tasks, "task"}, err
+	case a.Show == "stacks":
+		stacks, err := ws.Debug.Stacks(ctx, a.Session)
+		return stacksResult{stacks}, err
+	case a.Show == "modules":
+		modules, err := ws.Debug.Modules(ctx, a.Session)
+		return modulesResult{modules}, err
+	case a.Show == "registers":
+		registers, err := ws.Debug.Registers(ctx, a.where())
+		return registersResult{registers}, err
+	case a.Show == "instructions":
+		instructions, err := ws.Debug.Instructions(ctx, a.where())
+		return instructionsResult{instructions}, err
+	case a.Show == "processes":
+		processes, err := ws.Debug.Processes(ctx)
+		return processesResult{processes}, err
 	case a.Show == "breakpoints":
 		breakpoints, err := ws.Debug.Breakpoints(a.Session)
 		return breakpointsResult{breakpoints}, err
 	case a.Show == "watches":
 		watches, err := ws.Debug.Watches(a.Session)
 		return watchesResult{watches}, err
-	case a.Show == "locals" || a.Frame != nil || a.Thread != 0:
-		locals, err := ws.Debug.Locals(ctx, a.where())
+	case a.Show == "locals" || a.Frame != nil || a.Thread != 0 || a.Depth != 0:
+		locals, err := ws.Debug.Locals(ctx, a.where(), a.Depth)
 		return localsResult{locals}, err
 	}
 	report, err := ws.Debug.Report(ctx, a.Session)
@@ -85,28 +108,13 @@ func (r stackResult) Word(w *dispatch.Answer) {
 type localsResult struct{ debug.Locals }
 
 func (r localsResult) Word(w *dispatch.Answer) {
-	w.Line("Frame %d, %s at %s, has %s.", r.Index, r.In, r.Place, text.Count(len(r.Values), "local"))
+	count := len(slices.DeleteFunc(slices.Clone(r.Values), func(v debug.Value) bool { return v.Depth > 0 }))
+	w.Line("Frame %d, %s at %s, has %s.", r.Index, r.In, r.Place, text.Count(count, "local"))
 	w.List(len(r.Values), "local", "raise budget", func(i int) string {
+		if v := r.Values[i]; v.Depth > 0 {
+			return strings.Repeat(" ", v.Depth) + v.Name + " = " + v.Text
+		}
 		return fmt.Sprintf("%s (%s) = %s", r.Values[i].Name, r.Values[i].Type, r.Values[i].Text)
-	})
-}
-
-type threadsResult struct {
-	Threads []debug.Thread `json:"threads"`
-}
-
-func (r threadsResult) Word(w *dispatch.Answer) {
-	w.Line("The program has %s.", text.Count(len(r.Threads), "thread"))
-	w.List(len(r.Threads), "thread", "raise budget", func(i int) string {
-		t := r.Threads[i]
-		line := fmt.Sprintf("%d %s", t.ID, t.Name)
-		if t.Frame != nil {
-			line += fmt.Sprintf(" in %s %s", t.Frame.In, t.Frame.Place)
-		}
-		if t.Current {
-			line += " (current)"
-		}
-		return line
 	})
 }
 

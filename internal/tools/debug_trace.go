@@ -22,6 +22,7 @@ var debugTraceTool = dispatch.New(dispatch.Spec{
 type debugTraceArgs struct {
 	Target []text.Target `json:"target" required:"true" doc:"Functions or path:line"`
 	subjectArgs
+	Session     string   `json:"session"`
 	Expressions []string `json:"expressions" doc:"Default: locals"`
 	Condition   string   `json:"condition"`
 	Calls       bool     `json:"calls" doc:"Only arguments and results"`
@@ -36,7 +37,8 @@ type debugTraceResult struct {
 
 func debugTrace(ctx context.Context, ws *workspace.Workspace, a debugTraceArgs) (debugTraceResult, error) {
 	trace, err := ws.Debug.Trace(ctx, debug.TraceRequest{
-		Subject: a.subject(), Targets: a.Target, Expressions: a.Expressions, Condition: a.Condition, Calls: a.Calls, Limit: a.Limit,
+		Subject: debug.Subject{LaunchRequest: a.request()}, Session: a.Session,
+		Targets: a.Target, Expressions: a.Expressions, Condition: a.Condition, Calls: a.Calls, Limit: a.Limit,
 	})
 	return debugTraceResult{trace, a.Condition != "", a.Test != ""}, err
 }
@@ -52,7 +54,7 @@ func (r debugTraceResult) Word(w *dispatch.Answer) {
 	}
 	ending := "The program " + r.End.How + "."
 	if r.Limited {
-		ending = fmt.Sprintf("The program was stopped at the limit of %s.", text.Count(len(r.Rows), "row"))
+		ending = fmt.Sprintf("The program %s at the limit of %s.", strings.Replace(r.End.How, "runs on", "was left to run on", 1), text.Count(len(r.Rows), "row"))
 	}
 	output := strings.TrimSpace(r.Output)
 	w.Within(w.Room()-len(ending)-min(len(output)+10, outputRoom, w.Room()/4), func() { firstAndLast(w, lines) })

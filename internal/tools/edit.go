@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/dispatch"
@@ -37,6 +38,7 @@ type editItem struct {
 type editResult struct {
 	edit.Outcome
 	Tests *jobState `json:"tests,omitempty"`
+	reloads
 
 	verb  string
 	items int
@@ -58,7 +60,10 @@ func applyEdits(ctx context.Context, ws *workspace.Workspace, a editArgs) (r edi
 		r.verb = "This is"
 		r.Outcome, err = ws.Edits.Preview(ctx, ops)
 	default:
-		r.Outcome, err = ws.Edits.Apply(ctx, ops)
+		began := time.Now()
+		if r.Outcome, err = ws.Edits.Apply(ctx, ops); err == nil && r.ID != "" {
+			r.reloads = reloadsOf(ctx, ws, r.Outcome, began)
+		}
 	}
 	if a.Test && err == nil && r.ID != "" {
 		r.Tests = testAffected(ctx, ws, r.Outcome)
@@ -71,16 +76,24 @@ func (r editResult) Word(w *dispatch.Answer) {
 		w.Line("Nothing changed: the new text is the same as the old.")
 		return
 	}
-	if r.Tests == nil {
+	if r.Tests == nil && r.Reloads == nil && r.LivePreview == nil {
 		r.word(w)
 		return
 	}
 	w.Within(w.Room()/2, func() { r.word(w) })
-	wordAffected(w, r.Tests)
+	if r.wordReloads(w); r.Tests != nil {
+		wordAffected(w, r.Tests)
+	}
 }
 
 // word gives the outcome, and for a preview its diff.
 func (r editResult) word(w *dispatch.Answer) {
+	if r.Amended != "" {
+		w.Within(w.Room()/2, func() { r.wordErrors(w) })
+		w.Line("A person changed it before accepting it:")
+		w.Text(r.Amended, "read the file")
+		return
+	}
 	if !r.Preview {
 		r.wordErrors(w)
 		return

@@ -3,7 +3,6 @@ package tools
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/dispatch"
@@ -15,16 +14,7 @@ import (
 
 // testAffected runs the tests that an edit can have changed. They are a job, which outlives the call if need be.
 func testAffected(ctx context.Context, ws *workspace.Workspace, outcome edit.Outcome) *jobState {
-	changed := []string{}
-	for _, f := range outcome.Files {
-		for _, shown := range []string{f.Path, f.From} {
-			if path := filepath.FromSlash(shown); filepath.IsAbs(path) {
-				changed = append(changed, path)
-			} else if path != "" {
-				changed = append(changed, filepath.Join(ws.Root, path))
-			}
-		}
-	}
+	changed := changedPaths(ws, outcome)
 	j := ws.Jobs.Start(ctx, job.Spec{Kind: "job", Title: "test after " + outcome.ID, Effect: caller.Build}, func(ctx context.Context) (any, error) {
 		report, err := ws.Projects.Test(ctx, project.TestRequest{Changed: changed})
 		return testResult{TestReport: report}, err

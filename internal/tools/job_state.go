@@ -53,7 +53,7 @@ func stateOf(j *job.Job) jobState {
 
 // sentence says how the job stands, with no full stop.
 func (s jobState) sentence() string {
-	name := fmt.Sprintf("%s%s (%s)", strings.ToUpper(s.ID[:1]), s.ID[1:], s.Title)
+	name := fmt.Sprintf("%s (%s)", capital(s.ID), s.Title)
 	switch _, isPane := console.PaneName(s.ID); {
 	case isPane:
 		return "Pane " + s.Title

@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/dispatch"
+	"github.com/vise-ide/vise/internal/live"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/text"
 	"github.com/vise-ide/vise/internal/workspace"
@@ -22,7 +24,7 @@ var projectsTool = dispatch.New(dispatch.Spec{
 
 type projectsView string
 
-func (projectsView) Enum() []string { return []string{"info", "tests", "packages", "tasks"} }
+func (projectsView) Enum() []string { return []string{"info", "tests", "packages", "tasks", "context"} }
 
 type projectsArgs struct {
 	Project string       `json:"project" doc:"Name or path"`
@@ -36,6 +38,7 @@ type projectsResult struct {
 	Projects []project.Project `json:"projects,omitzero"`
 	Tests    []project.Test    `json:"tests,omitzero"`
 	Tasks    []project.Task    `json:"tasks,omitzero"`
+	Context  *live.Context     `json:"context,omitempty"` // of a document
 	Partial  []string          `json:"partial,omitempty"`
 	titles   map[string]string
 }
@@ -43,7 +46,16 @@ type projectsResult struct {
 func projects(ctx context.Context, ws *workspace.Workspace, a projectsArgs) (r projectsResult, err error) {
 	r = projectsResult{Show: a.Show, titles: languageTitles(ws)}
 	r.Active, _ = ws.Projects.Chosen() // status tells of a file that cannot be read
-	switch a.Show {
+	if a.Show == "info" && live.KindOf(a.Project) != "" && project.IsFile(project.From(ws.Root, a.Project)) {
+		r.Show = "context"
+	}
+	switch r.Show {
+	case "context":
+		if a.Project == "" {
+			return r, errors.New("give project, the path of the document")
+		}
+		r.Context = new(live.Context)
+		*r.Context, err = ws.Live.ContextOf(ctx, a.Project)
 	case "tests":
 		r.Tests, r.Partial, err = ws.Projects.ListTests(ctx, a.Project)
 	case "tasks":
@@ -91,7 +103,14 @@ func (r projectsResult) Word(w *dispatch.Answer) {
 			w.Line("Partial: %s.", strings.TrimSuffix(gap, "."))
 		}
 	}
-	switch r.Show {
+	switch c := r.Context; r.Show {
+	case "context":
+		if c.Project == "" {
+			w.Line("%s is in no project.", c.Path)
+			return
+		}
+		w.Line("%s belongs to %s, as %s.", c.Path, c.Project, c.Relative)
+		w.Line("Programs that can host it: %s", cmp.Or(text.Some(c.Hosts, 10), "none"))
 	case "tests":
 		head(len(r.Tests), "test")
 		w.List(len(r.Tests), "test", narrow, r.wordTest)

@@ -24,6 +24,7 @@ type runArgs struct {
 	Args    []string  `json:"args"`
 	Env     []string  `json:"env"`
 	Cwd     string    `json:"cwd"`
+	Watch   bool      `json:"watch" doc:"Reload on edits"`
 	Until   job.Until `json:"until" doc:"Regex, :port or exit"`
 }
 
@@ -33,7 +34,7 @@ func run(ctx context.Context, ws *workspace.Workspace, a runArgs) (outputResult,
 			"about this program. status lists what is running, and control restarts or stops it")
 	}
 	launch := project.LaunchRequest{Program: a.Program, Project: a.Project, Args: a.Args, Env: a.Env, Cwd: a.Cwd}
-	p, err := ws.Consoles.Start(ctx, console.Request{LaunchRequest: launch, Task: a.Task})
+	p, err := ws.Consoles.Start(ctx, console.Request{LaunchRequest: launch, Task: a.Task, Watch: a.Watch, Until: a.Until})
 	if err != nil {
 		return outputResult{}, err
 	}

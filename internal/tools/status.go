@@ -16,7 +16,9 @@ import (
 	"github.com/vise-ide/vise/internal/edit"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/review"
 	"github.com/vise-ide/vise/internal/text"
+	"github.com/vise-ide/vise/internal/ui"
 	"github.com/vise-ide/vise/internal/workspace"
 )
 
@@ -48,11 +50,17 @@ type statusResult struct {
 	Panes       []string           `json:"panes,omitempty"`
 	Jobs        []jobStatus        `json:"jobs,omitzero"`
 	debug.Overview
-	Previews  []edit.Past `json:"previews,omitempty"`
-	Edits     []edit.Past `json:"edits,omitzero"`
-	EditCount int         `json:"edit_count,omitempty"`
-	Diff      string      `json:"diff,omitempty"`
-	Help      string      `json:"help,omitempty"`
+	Views      []ui.Summary         `json:"views,omitempty"`
+	FocusGuard bool                 `json:"focus_guard,omitempty"`
+	Review     bool                 `json:"review,omitempty"`  // changes wait for a person
+	Watched    bool                 `json:"watched,omitempty"` // a person has the panel or a review open
+	Reviews    []review.Summary     `json:"reviews,omitempty"` // those that are pending
+	Editor     *workspace.Selection `json:"editor,omitempty"`
+	Previews   []edit.Past          `json:"previews,omitempty"`
+	Edits      []edit.Past          `json:"edits,omitzero"`
+	EditCount  int                  `json:"edit_count,omitempty"`
+	Diff       string               `json:"diff,omitempty"`
+	Help       string               `json:"help,omitempty"`
 }
 
 type languageStatus struct {
@@ -71,6 +79,7 @@ type jobStatus struct {
 const help = `A target is one of: path | path:12 | path:12:5 | path:12-30 | Name | Type.Member | package.Type.Member | path#Type.Member
 Paths are relative to the workspace, or absolute. Lines and columns count from 1. Any place or name in an answer can be pasted back.
 Every tool takes wait (seconds, default 40) and budget (bytes of answer). Work that outlasts wait goes on as a job, and output waits for it.
+An element is one of: e12 | button "Save" | #id | css=.cart | 120,40. A >> B is B within A. Bare words may be part of a name; /this/ is a regular expression.
 An id (job 3, edit 7, session 1) may be left out when only one fits.`
 
 func status(ctx context.Context, ws *workspace.Workspace, a statusArgs) (r statusResult, err error) {
@@ -89,7 +98,9 @@ func status(ctx context.Context, ws *workspace.Workspace, a statusArgs) (r statu
 		r.Permissions = slices.DeleteFunc([]caller.Effect{caller.Read, caller.Write, caller.Build, caller.Run},
 			func(e caller.Effect) bool { return !caller.From(ctx).May(e) })
 		r.Languages = languageStatuses(ctx, ws)
+		r.Review, r.Watched, r.Reviews, r.Editor = ws.Desk.On(), ws.Desk.Attended(), ws.Desk.Pending(), ws.Selection(ctx)
 		r.Overview, r.Settings = ws.Debug.Overview(), ws.Config.Refresh()
+		r.Views, r.FocusGuard = ws.UI.Overview(), ws.Display.Guarded()
 		if r.Active, err = ws.Projects.Chosen(); err != nil {
 			r.ActiveError = dispatch.Sentence(err)
 		}
@@ -164,6 +175,24 @@ func (r statusResult) Word(w *dispatch.Answer) {
 	}
 }
 
+func (r statusResult) wordPerson(w *dispatch.Answer) {
+	if r.Review {
+		w.Line("Review is on: each change waits for a person.")
+	}
+	if r.Watched {
+		w.Line("A person is watching.")
+	}
+	w.List(len(r.Reviews), "review", "raise budget", func(i int) string {
+		one := r.Reviews[i]
+		return fmt.Sprintf("review %d pending: %s", one.ID, cmp.Or(text.Some(one.Paths, 4), one.Title))
+	})
+	if e := r.Editor; e != nil && e.Start == e.End {
+		w.Line("The person's cursor is at %s", text.Place{Path: e.Path, Pos: e.Start})
+	} else if e != nil {
+		w.Line("The person has selected %s:%d-%d", e.Path, e.Start.Line, max(e.End.Line-1+min(e.End.Col-1, 1), e.Start.Line))
+	}
+}
+
 func (r statusResult) wordOverview(w *dispatch.Answer) {
 	w.Line("Workspace %s", r.Workspace)
 	if len(r.Directories) > 1 {
@@ -177,6 +206,7 @@ func (r statusResult) wordOverview(w *dispatch.Answer) {
 		granted[len(granted)-1] += " (running and debugging need run: a person adds --allow run)"
 	}
 	w.Line("Permissions: %s", strings.Join(granted, ", "))
+	r.wordPerson(w)
 	for _, f := range r.Settings {
 		if f.InForce {
 			w.Line("%s is in force", f.Path)
@@ -202,6 +232,12 @@ func (r statusResult) wordOverview(w *dispatch.Answer) {
 	}
 	if r.Breakpoints > 0 {
 		w.Line("%s (debug_inspect show=breakpoints)", text.Count(r.Breakpoints, "breakpoint"))
+	}
+	for _, v := range r.Views {
+		w.Line("%s", wordView(v))
+	}
+	if r.FocusGuard {
+		w.Line("%s", wordGuard(true))
 	}
 	if len(r.Panes) > 0 {
 		w.Line("Panes: %s", strings.Join(r.Panes, ", "))

@@ -13,5 +13,11 @@ var All = []*dispatch.Tool{
 	projectsTool, projectEditTool, packagesTool, buildTool, testTool, runTool, outputTool, controlTool,
 
 	// debug
-	debugTraceTool, debugStartTool, debugBreakTool, debugStepTool, debugInspectTool, debugEvalTool,
+	debugTraceTool, debugTestTool, debugStartTool, debugBreakTool, debugStepTool, debugInspectTool, debugEvalTool, profileTool,
+
+	// ui
+	uiOpenTool, uiSnapshotTool, uiScreenshotTool, uiActTool, uiWaitTool, httpRequestTool,
+
+	// live
+	previewTool, appInspectTool, appCallTool,
 }

@@ -1,6 +1,9 @@
 package visetest
 
 import (
+	"bytes"
+	"image"
+	"image/png"
 	"regexp"
 	"strings"
 	"testing"
@@ -102,6 +105,20 @@ func Text(result *mcp.CallToolResult) string {
 	return text.String()
 }
 
+// Picture calls a tool whose answer must have one image, and gives that.
+func (c *Client) Picture(tool string, args Args) image.Image {
+	c.t.Helper()
+	result, err := c.Session.CallTool(c.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: args})
+	check(c.t, err)
+	content, ok := result.Content[len(result.Content)-1].(*mcp.ImageContent)
+	if !ok || content.MIMEType != "image/png" {
+		c.t.Fatalf("%s %v gave no picture: %s", tool, args, Text(result))
+	}
+	picture, err := png.Decode(bytes.NewReader(content.Data))
+	check(c.t, err)
+	return picture
+}
+
 // Tokens counts a text's tokens in the o200k encoding.
 func Tokens(t testing.TB, text string) int {
 	t.Helper()
@@ -117,5 +134,25 @@ func Match(t testing.TB, text string, patterns ...string) {
 		if !regexp.MustCompile("(?m)" + pattern).MatchString(text) {
 			t.Fatalf("no match for `%s` in:\n%s", pattern, text)
 		}
+	}
+}
+
+// Begin starts a call that will wait for something. The function that it gives waits for the answer, which
+// must match each pattern.
+func (c *Client) Begin(tool string, args Args) func(patterns ...string) string {
+	answer := make(chan string, 1)
+	go func() {
+		result, err := c.Session.CallTool(c.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: args})
+		if err != nil {
+			answer <- err.Error()
+		} else {
+			answer <- Text(result)
+		}
+	}()
+	return func(patterns ...string) string {
+		c.t.Helper()
+		text := <-answer
+		Match(c.t, text, patterns...)
+		return text
 	}
 }

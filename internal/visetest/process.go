@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v4/process"
+
+	"github.com/vise-ide/vise/internal/running"
 )
 
 // patience bounds a wait for something that should take a moment, on a machine that may be busy.
@@ -55,10 +57,7 @@ func Descendant(t testing.TB, pid int, text string) Process {
 }
 
 // Alive reports whether a process exists and has not ended.
-func Alive(pid int) bool {
-	status, err := (&process.Process{Pid: int32(pid)}).Status()
-	return err == nil && !slices.Contains(status, process.Zombie)
-}
+func Alive(pid int) bool { return running.Runs(pid) }
 
 // AwaitGone waits until all of these processes have ended.
 func AwaitGone(t testing.TB, processes ...Process) {

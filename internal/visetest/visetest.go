@@ -90,21 +90,34 @@ var repository = func() string {
 
 // Missing says which of these programs of the language table cannot be found, or gives nil.
 func Missing(programs ...string) error {
-	dir, err := home.Locate()
-	if err != nil {
-		return err
-	}
-	finder := &backend.Finder{Home: dir, Workspace: Repository()}
-	ctx := caller.With(context.Background(), caller.Local("test"))
 	for _, name := range programs {
-		if finder.Table().Program[name] == nil {
-			return fmt.Errorf("the language table has no program %q", name)
-		}
-		if _, err := finder.Find(ctx, name, finder.Workspace); err != nil {
+		if _, err := find(name); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Found says where a program of the language table is, for a test that runs it without Vise.
+func Found(t testing.TB, program string) backend.Found {
+	t.Helper()
+	found, err := find(program)
+	if err != nil {
+		Unavailable(t, err)
+	}
+	return found
+}
+
+func find(name string) (backend.Found, error) {
+	dir, err := home.Locate()
+	if err != nil {
+		return backend.Found{}, err
+	}
+	finder := &backend.Finder{Home: dir, Workspace: Repository()}
+	if finder.Table().Program[name] == nil {
+		return backend.Found{}, fmt.Errorf("the language table has no program %q", name)
+	}
+	return finder.Find(caller.With(context.Background(), caller.Local("test")), name, finder.Workspace)
 }
 
 // Needs ends a test that lacks one of these programs of the language table. See Unavailable.

@@ -3,6 +3,7 @@ package visetest
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -144,6 +145,17 @@ func (w *Workspace) CopyCobra() {
 	var module struct{ Dir string }
 	check(w.t, json.Unmarshal(w.output("go", "mod", "download", "-json", "github.com/spf13/cobra@v1.10.2"), &module))
 	w.Copy(module.Dir, ".")
+	w.output("go", "mod", "download")
+}
+
+// CopyCounter fills the workspace with the sample app of apphost, which uses the repository's own copy of that.
+func (w *Workspace) CopyCounter() {
+	w.t.Helper()
+	module := filepath.Join(Repository(), "apphost")
+	w.Copy(filepath.Join(module, "example"), ".")
+	const path = "github.com/vise-ide/vise/apphost"
+	w.Write("go.mod", strings.Replace(w.Read(filepath.Join(module, "go.mod")), path, "counter", 1)+fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", path, module))
+	w.Write("go.sum", w.Read(filepath.Join(module, "go.sum")))
 	w.output("go", "mod", "download")
 }
 

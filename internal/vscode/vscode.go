@@ -10,11 +10,10 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/home"
+	"github.com/vise-ide/vise/internal/jsonc"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/roots"
 	"github.com/vise-ide/vise/internal/text"
@@ -36,15 +35,11 @@ func Read(workspace, name string, into any) error {
 	case len(f.Text) > limits.SettingsSize:
 		return fmt.Errorf("%s is larger than the limit of %d MB", shown, limits.SettingsSize>>20)
 	}
-	// A line comment must end in a line feed. Standardize keeps every offset.
-	plain, err := hujson.Standardize([]byte(f.WithLF().Text + "\n"))
-	if err == nil {
-		err = json.Unmarshal(plain, into)
-	}
+	err = jsonc.Decode(f.WithLF().Text, into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return fmt.Errorf("%s: %s cannot be a JSON %s", shown, wrong.Field, wrong.Value)
 	} else if err != nil {
-		return fmt.Errorf("%s is not valid JSON: %s", shown, strings.TrimPrefix(err.Error(), "hujson: "))
+		return fmt.Errorf("%s is not valid JSON: %w", shown, err)
 	}
 	return nil
 }

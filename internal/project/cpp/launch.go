@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"debug/buildinfo"
 	"debug/elf"
 	"fmt"
 	"io"
@@ -17,6 +16,7 @@ import (
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/proc"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/running"
 	"github.com/vise-ide/vise/internal/text"
 )
 
@@ -73,7 +73,7 @@ func (e *Ecosystem) programOfFile(ctx context.Context, r project.LaunchRequest) 
 		}
 		return []project.Candidate{{Name: e.Shown(file), Path: file, Prepare: func(ctx context.Context, cwd string) (project.Launch, error) {
 			launch := e.launch(ctx, file, cmp.Or(cwd, e.Roots.Workspace))
-			if launch.Compiled, launch.Holds = false, file; isRust(file) {
+			if launch.Compiled, launch.Holds = false, file; running.RuntimeOf(file) == "rust" {
 				launch.Language = e.Backends.Table().Language["rust"]
 				launch.Toolchain, _ = e.Backends.Toolchain(ctx, launch.Language, launch.Dir)
 			}
@@ -85,7 +85,7 @@ func (e *Ecosystem) programOfFile(ctx context.Context, r project.LaunchRequest) 
 
 // isNative reports whether a file is machine code, and not that of a runtime with a debugger of its own.
 func isNative(path string) bool {
-	if !project.IsFile(path) || filepath.Ext(path) == ".dll" || filepath.Ext(path) == ".class" || project.IsFile(strings.TrimSuffix(path, ".exe")+".runtimeconfig.json") {
+	if !project.IsFile(path) || filepath.Ext(path) == ".dll" || filepath.Ext(path) == ".class" {
 		return false
 	}
 	file, err := os.Open(path)
@@ -98,22 +98,7 @@ func isNative(path string) bool {
 	if !slices.ContainsFunc([]string{elf.ELFMAG, "MZ", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}, func(start string) bool { return bytes.HasPrefix(magic, []byte(start)) }) {
 		return false
 	}
-	_, err = buildinfo.Read(file)
-	return err != nil
-}
-
-// isRust goes by the note that each compiler leaves in an ELF file, or by Cargo's file beside it.
-func isRust(path string) bool {
-	file, err := elf.Open(path)
-	if err != nil {
-		return strings.Contains(files.Text(strings.TrimSuffix(path, ".exe")+".d"), ".rs")
-	}
-	defer file.Close()
-	if section := file.Section(".comment"); section != nil {
-		note, _ := section.Data()
-		return bytes.Contains(note, []byte("rustc"))
-	}
-	return false
+	return slices.Contains([]string{"native", "rust"}, running.RuntimeOf(path))
 }
 
 func (e *Ecosystem) launch(ctx context.Context, program, dir string) project.Launch {

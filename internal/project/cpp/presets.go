@@ -2,7 +2,6 @@ package cpp
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -12,10 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/jsonc"
+	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/text"
 )
@@ -48,6 +47,8 @@ type presets struct {
 	files  []string
 	all    []preset
 	usable []preset
+
+	overgrown bool // a value has been cut short
 }
 
 func (e *Ecosystem) readPresets(root string, env caller.Env) (*presets, error) {
@@ -62,6 +63,13 @@ func (e *Ecosystem) readPresets(root string, env caller.Env) (*presets, error) {
 	for _, one := range p.all {
 		if p.inherit(&one, one, map[string]bool{}); !one.Hidden && (one.Condition == nil || p.holds(one, *one.Condition)) {
 			p.usable = append(p.usable, one)
+			// Each value that is used later, only to learn whether it is overgrown.
+			p.environment(one)
+			p.buildType(one)
+			p.expand(one, one.BinaryDir)
+		}
+		if p.overgrown {
+			return nil, fmt.Errorf("the macros of the preset %s expand past the limit of %d MB or %d levels", one.Name, limits.PresetValue>>20, limits.Nesting)
 		}
 	}
 	return p, nil
@@ -77,11 +85,8 @@ func (p *presets) read(path string) (string, error) {
 		Include          []string
 		ConfigurePresets []preset
 	}
-	plain, err := hujson.Standardize([]byte(files.Text(path)))
-	if err == nil {
-		err = json.Unmarshal(plain, &file)
-	}
-	if err != nil {
+	content, err := files.Content(path)
+	if err = cmp.Or(err, jsonc.Decode(content, &file)); err != nil {
 		return path, err
 	}
 	for _, one := range file.ConfigurePresets {
@@ -145,13 +150,23 @@ func (p *presets) holds(one preset, c condition) bool {
 var macro = text.NewPattern(`\$(p?env)?\{([^}]*)\}`)
 
 func (p *presets) expand(one preset, s string) string {
+	return p.expandWithin(one, s, nil, new(limits.PresetValue))
+}
+
+// expandWithin takes the variables that are being expanded, so that a cycle ends; and the bytes that are left, since
+// variables that repeat each other would grow without bound.
+func (p *presets) expandWithin(one preset, s string, within []string, room *int) string {
 	return macro().ReplaceAllStringFunc(s, func(whole string) string {
+		if *room < 0 || len(within) > limits.Nesting {
+			p.overgrown = true
+			return ""
+		}
 		m := macro().FindStringSubmatch(whole)
-		if own := one.Environment[m[2]]; m[1] == "env" && own != nil {
-			inner := one
-			inner.Environment = over(map[string]*string{m[2]: nil}, one.Environment) // so that a cycle ends
-			return p.expand(inner, *own)
+		if own := one.Environment[m[2]]; m[1] == "env" && own != nil && !slices.Contains(within, m[2]) {
+			*room -= len(*own)
+			return p.expandWithin(one, *own, append(within, m[2]), room)
 		} else if m[1] != "" {
+			*room -= len(p.env.Get(m[2]))
 			return p.env.Get(m[2])
 		}
 		return map[string]string{
@@ -175,7 +190,7 @@ func (p *presets) buildType(one preset) string {
 func (p *presets) environment(one preset) caller.Env {
 	var env caller.Env
 	for _, name := range slices.Sorted(maps.Keys(one.Environment)) {
-		if value := one.Environment[name]; value != nil {
+		if value := one.Environment[name]; value != nil && !p.overgrown {
 			env = append(env, name+"="+p.expand(one, *value))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/google/shlex"
 
 	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/jsonc"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/project/dotnet/msbuild"
 )
@@ -77,8 +78,9 @@ func (e *Ecosystem) Tasks(ctx context.Context, scope project.Scope) (tasks []pro
 			continue
 		}
 		var settings struct{ Profiles map[string]profile }
-		if err := msbuild.DecodeJSON(files.Text(file), &settings); err != nil {
-			failure = cmp.Or(failure, fmt.Errorf("%s is not valid: %s", e.Shown(file), strings.TrimPrefix(err.Error(), "hujson: ")))
+		content, err := files.Content(file)
+		if err = cmp.Or(err, jsonc.Decode(content, &settings)); err != nil {
+			failure = cmp.Or(failure, fmt.Errorf("%s is not valid: %w", e.Shown(file), err))
 		}
 		for _, name := range slices.Sorted(maps.Keys(settings.Profiles)) {
 			task, one := project.Task{Name: name, Dir: p.Dir(), File: file}, settings.Profiles[name]

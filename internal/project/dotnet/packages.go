@@ -125,7 +125,11 @@ func (e *Ecosystem) ChangePackage(ctx context.Context, scope project.Scope, _ pr
 	}
 	var report project.BuildReport
 	// By default, a version that no source has is replaced by a later one, with only a warning.
-	if err := e.run(ctx, p.Dir(), []string{"restore", p.Path, "-warnAsError:NU1603"}, &report); err != nil {
+	args := []string{"restore", p.Path, "-warnAsError:NU1603"}
+	if err := e.Approve(ctx, p.Dir(), append([]string{"dotnet"}, args...)...); err != nil {
+		return err
+	}
+	if err := e.run(ctx, p.Dir(), args, &report); err != nil {
 		return err
 	}
 	return report.Failed()

@@ -15,6 +15,7 @@ import (
 	"github.com/vise-ide/vise/internal/problems"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/project/dotnet/msbuild"
+	"github.com/vise-ide/vise/internal/project/xmldoc"
 	"github.com/vise-ide/vise/internal/text"
 )
 
@@ -194,7 +195,7 @@ func (t *tester) blame(ctx context.Context, args []string, reason string) error 
 				Completed string `xml:",attr"`
 			} `xml:"Test"`
 		}
-		_ = project.XMLDecoder(sequence).Decode(&started) // without it, the reason is still shown
+		_ = xmldoc.Decoder(sequence).Decode(&started) // without it, the reason is still shown
 		for _, test := range started.Tests {
 			if !strings.EqualFold(test.Completed, "false") {
 				continue

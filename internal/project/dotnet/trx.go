@@ -3,12 +3,14 @@ package dotnet
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/project/xmldoc"
 	"github.com/vise-ide/vise/internal/text"
 )
 
@@ -37,6 +39,7 @@ type trxResult struct {
 	ID      string      `xml:"testId,attr"`
 	Name    string      `xml:"testName,attr"`
 	Outcome string      `xml:"outcome,attr"`
+	Took    string      `xml:"duration,attr"` // as in 00:00:01.25
 	Message string      `xml:"Output>ErrorInfo>Message"`
 	Stack   string      `xml:"Output>ErrorInfo>StackTrace"`
 	Stdout  string      `xml:"Output>StdOut"`
@@ -45,10 +48,10 @@ type trxResult struct {
 }
 
 func readTRX(content string) (report trx, err error) {
-	if project.XMLRoot(content) != "TestRun" {
+	if xmldoc.RootName(content) != "TestRun" {
 		return report, project.ErrUnsupported
 	}
-	err = project.XMLDecoder(content).Decode(&report)
+	err = xmldoc.Decoder(content).Decode(&report)
 	return report, err
 }
 
@@ -99,6 +102,10 @@ func (e *Ecosystem) record(ctx context.Context, report trx, run *project.TestRun
 		}
 		for _, r := range outer.Rows {
 			c := project.Case{Suite: suite, Name: fullName(class, method, r.Name)}
+			var hours, minutes, seconds float64
+			if _, err := fmt.Sscanf(r.Took, "%f:%f:%f", &hours, &minutes, &seconds); err == nil && wanted(c.Name) {
+				run.Took(c, hours*3600+minutes*60+seconds)
+			}
 			switch {
 			case !wanted(c.Name):
 			case slices.Contains([]string{"Passed", "PassedButRunAborted", "Completed", "Warning"}, r.Outcome):

@@ -116,7 +116,7 @@ func (e *Ecosystem) describeModule(p *project.Project) error {
 // workModules gives the folders, by module path, of the modules that share a go.work with dir's.
 func (e *Ecosystem) workModules(dir string) map[string]string {
 	modules := map[string]string{}
-	top, found := above(dir, "go.work")
+	top, found := project.Above(dir, "go.work")
 	if !found || leftOutOfWork(dir) {
 		return modules
 	}

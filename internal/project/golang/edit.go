@@ -53,7 +53,7 @@ func relative(from, dir string) string {
 
 // workOf reads the go.work at or above a scope, or starts one in its folder.
 func (e *Ecosystem) workOf(scope project.Scope) (work *modfile.WorkFile, top string, exists bool, err error) {
-	if top, exists = above(scope.Root, "go.work"); exists {
+	if top, exists = project.Above(scope.Root, "go.work"); exists {
 		work, err = e.readWork(filepath.Join(top, "go.work"))
 		return work, top, true, err
 	}

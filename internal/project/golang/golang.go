@@ -25,9 +25,9 @@ func (e *Ecosystem) Language() *backend.Language { return e.Backends.Table().Lan
 
 // Root gives the module's folder, or without one that of a go.work; or top, where that is only a part of it.
 func (e *Ecosystem) Root(dir, top string) (string, bool) {
-	root, found := above(dir, "go.mod")
+	root, found := project.Above(dir, "go.mod")
 	if !found {
-		root, found = above(dir, "go.work")
+		root, found = project.Above(dir, "go.work")
 	}
 	if !found || !roots.Within(top, root) {
 		return top, found
@@ -38,22 +38,11 @@ func (e *Ecosystem) Root(dir, top string) (string, bool) {
 // IsTest reports whether the go command takes a file as a test file.
 func (e *Ecosystem) IsTest(path string) bool { return strings.HasSuffix(path, "_test.go") }
 
-// above finds the nearest folder, from dir up, that holds a file.
-func above(dir, name string) (string, bool) {
-	for !project.IsFile(dir, name) {
-		if dir == filepath.Dir(dir) {
-			return "", false
-		}
-		dir = filepath.Dir(dir)
-	}
-	return dir, true
-}
-
 // module converts between a module's folders and its import paths.
 type module struct{ dir, path string }
 
 func moduleOf(dir string) module {
-	root, found := above(dir, "go.mod")
+	root, found := project.Above(dir, "go.mod")
 	if !found {
 		return module{dir: dir}
 	}
@@ -78,7 +67,7 @@ func (e *Ecosystem) command(ctx context.Context, dir string, args ...string) (pr
 // leftOutOfWork reports whether dir's module lies under a go.work that does not use it. The go
 // command refuses to build such a module, although it is whole by itself.
 func leftOutOfWork(dir string) bool {
-	top, found := above(dir, "go.work")
+	top, found := project.Above(dir, "go.work")
 	if !found {
 		return false
 	}

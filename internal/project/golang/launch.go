@@ -72,7 +72,7 @@ func (e *Ecosystem) mainPackage(root, file string, r project.LaunchRequest) proj
 	if name == "." {
 		name = e.Shown(file)
 	}
-	if _, inModule := above(dir, "go.mod"); !inModule {
+	if _, inModule := project.Above(dir, "go.mod"); !inModule {
 		targets = looseFiles(file)
 	} else if standsAlone(file) {
 		name, targets = e.Shown(file), []string{file}
@@ -251,6 +251,13 @@ func (e *Ecosystem) compile(ctx context.Context, dir, cwd string, r project.Laun
 	flags := debugFlags
 	if r.Plain {
 		flags = []string{realPaths}
+	}
+	if r.GoProbe != "" {
+		added, with, err := withProbe(dir, verb[0] == "test", r, targets)
+		if err != nil {
+			return project.Launch{}, err
+		}
+		r.BuildArgs, targets = slices.Concat(r.BuildArgs, added), with
 	}
 	spec, err := e.command(ctx, dir, slices.Concat(verb, flags, withTags(r.BuildArgs, r.Configuration), []string{"-o", binary}, targets)...)
 	if err != nil {

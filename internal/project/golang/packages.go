@@ -42,7 +42,7 @@ func (e *Ecosystem) SearchPackages(ctx context.Context, scope project.Scope, que
 // PackageFiles gives those of the module, and those of its go.work, whose go line follows the module's.
 func (e *Ecosystem) PackageFiles(ctx context.Context, scope project.Scope) []string {
 	list := []string{filepath.Join(scope.Root, "go.mod"), filepath.Join(scope.Root, "go.sum")}
-	if top, found := above(scope.Root, "go.work"); found {
+	if top, found := project.Above(scope.Root, "go.work"); found {
 		if _, err := e.Roots.Own(ctx, top); err == nil {
 			list = append(list, filepath.Join(top, "go.work"), filepath.Join(top, "go.work.sum"))
 		}
@@ -76,7 +76,7 @@ func (e *Ecosystem) ChangePackage(ctx context.Context, scope project.Scope, r pr
 	if err != nil {
 		return err
 	}
-	return project.Must(ctx, spec)
+	return e.Manage(ctx, spec)
 }
 
 // moduleAt reads the go.mod in a scope's own folder.

@@ -15,6 +15,7 @@ import (
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/problems"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/project/xmldoc"
 	"github.com/vise-ide/vise/internal/text"
 )
 
@@ -156,7 +157,7 @@ func (t *tester) once(ctx context.Context, args []string) (again bool, _ error) 
 		module := inModule().ReplaceAllString(path, "")
 		switch content := files.Text(path); {
 		case after[path].Equal(before[path]):
-		case project.XMLRoot(content) != "report":
+		case xmldoc.RootName(content) != "report":
 			failed = t.record(ctx, module, content) || failed
 		case t.Covered != nil:
 			measured, err = true, cmp.Or(err, t.readJacoco(ctx, module, content))
@@ -220,7 +221,7 @@ func (t *tester) readJacoco(ctx context.Context, module, content string) error {
 			} `xml:"sourcefile"`
 		} `xml:"package"`
 	}
-	err := project.XMLDecoder(content).Decode(&report)
+	err := xmldoc.Decoder(content).Decode(&report)
 	for _, pkg := range report.Packages {
 		for _, file := range pkg.Files {
 			path := t.OwnFile(ctx, module, strings.TrimPrefix(pkg.Name+"/"+file.Name, "/"))

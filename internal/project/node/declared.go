@@ -8,6 +8,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/roots"
 	"github.com/vise-ide/vise/internal/text"
 )
 
@@ -136,7 +137,8 @@ func (e *Ecosystem) Tests(_ context.Context, scopes []project.Scope, r project.L
 		named, typed := splitName(scope, r.Test)
 		list := named
 		if list == nil {
-			list = scope.TestFiles()
+			c := readTsconfig(scope.Root)
+			list = slices.DeleteFunc(scope.TestFiles(), func(file string) bool { return c.emits() && roots.Within(c.outDir, file) })
 		}
 		for _, file := range list {
 			all, names := declarations(files.Text(file)), []string{}

@@ -14,6 +14,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/jsonc"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/text"
 )
@@ -88,7 +89,7 @@ type entry struct {
 }
 
 func entriesAt(content, pointer string) (entries []entry, container *hujson.Value, err error) {
-	tree, err := hujson.Parse([]byte(content))
+	tree, err := jsonc.Parse(content)
 	if container = tree.Find(pointer); err != nil || container == nil {
 		return nil, nil, err
 	}

@@ -135,7 +135,7 @@ func (e *Ecosystem) loaderFlags(ctx context.Context, root string, paths ...strin
 	}
 	if e.hasTsx(root) {
 		m, _ := readManifest(installed(root, "tsx"))
-		return []string{"--import", fileURL(filepath.Join(m.dir, "dist", "loader.mjs"))}
+		return []string{"--import", roots.URL(filepath.Join(m.dir, "dist", "loader.mjs"))} // on Windows, Node would take a path for a URL
 	}
 	for _, scope := range e.ScopesOf(ctx, e, root) {
 		if slices.ContainsFunc(scope.Sources, func(file string) bool {

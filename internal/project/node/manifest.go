@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/tailscale/hujson"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/jsonc"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/roots"
 )
@@ -35,14 +35,15 @@ type manifest struct {
 // readJSON reads a file that may have comments. Like the tools that own these files, it passes over a
 // field of the wrong type.
 func readJSON(file string, into any) error {
-	plain, err := hujson.Standardize([]byte(files.Text(file) + "\n"))
-	if err == nil {
-		err = json.Unmarshal(plain, into)
+	content, err := files.Content(file)
+	if err != nil {
+		return err
 	}
+	err = jsonc.Decode(content, into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); err == nil || ok && wrong.Field != "" {
 		return nil
 	}
-	return fmt.Errorf("%s is not valid JSON: %s", filepath.Base(file), strings.TrimPrefix(err.Error(), "hujson: "))
+	return fmt.Errorf("%s is not valid JSON: %w", filepath.Base(file), err)
 }
 
 // readManifest gives an empty manifest for a folder that has none.
@@ -119,7 +120,7 @@ func (m manifest) patterns() []string {
 	} else if json.Unmarshal(m.Workspaces, &listed.Packages) != nil {
 		_ = json.Unmarshal(m.Workspaces, &listed) // Yarn's form, or none
 	}
-	return listed.Packages
+	return slices.DeleteFunc(listed.Packages, func(glob string) bool { return files.CheckGlob(glob) != nil })
 }
 
 // admits reports whether a workspace's globs take in a folder.

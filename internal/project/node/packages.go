@@ -151,5 +151,5 @@ func (e *Ecosystem) ChangePackage(ctx context.Context, scope project.Scope, r pr
 	if m.patterns() != nil && name != "" {
 		args = append(args, manager.atRoot...)
 	}
-	return project.Must(ctx, proc.Spec{Command: append([]string{manager.name}, args...), Dir: m.dir, Env: plainOutput(caller.From(ctx).Env)})
+	return e.Manage(ctx, proc.Spec{Command: append([]string{manager.name}, args...), Dir: m.dir, Env: plainOutput(caller.From(ctx).Env)})
 }

@@ -1,8 +1,6 @@
 package node
 
 import (
-	"net/url"
-	"path/filepath"
 	"strings"
 
 	"github.com/google/shlex"
@@ -33,9 +31,4 @@ func splitScript(script string) (commands []command, plain bool) {
 		}
 	}
 	return commands, err == nil && len(commands) > 0 && !strings.ContainsAny(script, "$`|;<>*?~(#\\") && !strings.Contains(strings.ReplaceAll(script, "&&", ""), "&")
-}
-
-// fileURL names a file for an import. On Windows, a path would be taken for a URL.
-func fileURL(path string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }

@@ -157,7 +157,7 @@ func (t *tester) options(scripts, coverage string) (words []string) {
 	keep, skip, measured := t.chosen.keep, t.chosen.skip, t.run.Covered != nil
 	if t.kind == nodeTest {
 		add(true, "--test", "--require", filepath.Join(scripts, "node-hooks.cjs"), "--test-reporter=spec", "--test-reporter-destination=stdout",
-			"--test-reporter="+fileURL(filepath.Join(scripts, "node.cjs")), "--test-reporter-destination=stderr")
+			"--test-reporter="+roots.URL(filepath.Join(scripts, "node.cjs")), "--test-reporter-destination=stderr")
 		add(measured, "--experimental-test-coverage", "--test-reporter=lcov", "--test-reporter-destination="+filepath.Join(coverage, "lcov.info"))
 		add(keep != "", "--test-name-pattern="+keep)
 		add(skip != "", "--test-skip-pattern="+skip)

@@ -98,7 +98,7 @@ func (e *Ecosystem) ChangePackage(ctx context.Context, scope project.Scope, r pr
 	case at >= 0 && listed[at].Group != "":
 		args = append(args, "--group="+listed[at].Group)
 	}
-	return project.Must(ctx, proc.Spec{Command: append([]string{"uv"}, args...), Dir: scope.Root})
+	return e.Manage(ctx, proc.Spec{Command: append([]string{"uv"}, args...), Dir: scope.Root})
 }
 
 func (e *Ecosystem) pip(ctx context.Context, root string, r project.PackageRequest, listed []project.Package) error {
@@ -118,7 +118,7 @@ func (e *Ecosystem) pip(ctx context.Context, root string, r project.PackageReque
 	case r.Action == project.UpdatePackage:
 		args = append(args, "--upgrade")
 	}
-	return project.Must(ctx, proc.Spec{Command: append([]string{python, "-m", "pip", "--disable-pip-version-check"}, args...), Dir: root})
+	return e.Manage(ctx, proc.Spec{Command: append([]string{python, "-m", "pip", "--disable-pip-version-check"}, args...), Dir: root})
 }
 
 // isFor gives a test of whether a requirement is for the same package as another.

@@ -79,5 +79,5 @@ func (e *Ecosystem) ChangePackage(ctx context.Context, scope project.Scope, r pr
 	if err != nil {
 		return err
 	}
-	return project.Must(ctx, spec)
+	return e.Manage(ctx, spec)
 }

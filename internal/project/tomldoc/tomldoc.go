@@ -2,6 +2,7 @@
 package tomldoc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -19,10 +20,16 @@ import (
 
 // Read decodes a file. One that is not there is empty.
 func Read(path string, into any) error {
-	err := toml.Unmarshal([]byte(files.Text(path)), into)
+	content, err := files.Content(path)
+	return cmp.Or(err, Decode(filepath.Base(path), content, into))
+}
+
+// Decode does that with a file's text.
+func Decode(name, content string, into any) error {
+	err := toml.Unmarshal([]byte(content), into)
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return fmt.Errorf("%s:%d is not valid: %s", filepath.Base(path), line, strings.TrimPrefix(err.Error(), "toml: "))
+		return fmt.Errorf("%s:%d is not valid: %s", name, line, strings.TrimPrefix(err.Error(), "toml: "))
 	}
 	return err
 }
@@ -44,7 +51,7 @@ type entry struct {
 	header     bool
 	table      int    // how many parts of path are its table's
 	start, end int    // of its whole lines
-	items      []item // the strings of an array
+	items      []item // the strings of an array, or the one that it is
 	array      bool
 }
 
@@ -83,6 +90,9 @@ func parse(content string) ([]entry, error) {
 			table = e.path
 		} else {
 			e.path, e.array = slices.Concat(table, e.path), node.Value().Kind == unstable.Array
+			if v := node.Value(); v.Kind == unstable.String {
+				e.items = []item{{string(v.Data), int(v.Raw.Offset), int(v.Raw.Offset + v.Raw.Length)}}
+			}
 			for values := node.Value().Children(); e.array && values.Next(); {
 				if v := values.Node(); v.Kind == unstable.String {
 					e.items = append(e.items, item{string(v.Data), int(v.Raw.Offset), int(v.Raw.Offset + v.Raw.Length)})
@@ -110,7 +120,6 @@ func checked(content string) (string, error) {
 func Set(content, table, key, value string) (string, error) {
 	path := strings.Split(table, ".")
 	content, err := Delete(content, table, key)
-	all, _ := parse(content)
 	if err != nil {
 		return "", err
 	}
@@ -118,8 +127,8 @@ func Set(content, table, key, value string) (string, error) {
 	line := Key(key) + " = " + value + nl
 	if content != "" && !strings.HasSuffix(content, "\n") {
 		content += nl
-		all[len(all)-1].end = len(content)
 	}
+	all, _ := parse(content) // Delete has parsed it
 	for _, e := range all {
 		if slices.Equal(e.path[:e.table], path) {
 			at = e.end
@@ -132,6 +141,17 @@ func Set(content, table, key, value string) (string, error) {
 		return checked(content + "[" + table + "]" + nl + line)
 	}
 	return checked(content[:at] + line + content[at:])
+}
+
+// SetString is Set for a string. One that is there is replaced where it stands.
+func SetString(content, table, key, value string) (string, error) {
+	all, _ := parse(content) // Set says what is wrong
+	for _, e := range all {
+		if !e.array && e.items != nil && slices.Equal(e.path, append(strings.Split(table, "."), key)) {
+			return content[:e.items[0].start] + Quote(value) + content[e.items[0].end:], nil
+		}
+	}
+	return Set(content, table, key, Quote(value))
 }
 
 // Delete gives the text without a key, however it is written.

@@ -1,5 +1,5 @@
 // Package xmldoc reads XML project files into a tree that knows its place in the text, so that an
-// edit changes no byte but its own.
+// edit changes no byte but its own. It also decodes the reports of tools.
 package xmldoc
 
 import (
@@ -10,7 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/text"
 )
 
@@ -38,7 +37,7 @@ func Parse(content string) (*Doc, error) {
 	d := xml.NewDecoder(strings.NewReader(masked(content)))
 	d.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
 	top := new(Node)
-	for open, depth := top, 0; ; {
+	for open, depth := top, Depth(0); ; {
 		at := int(d.InputOffset())
 		token, err := d.Token()
 		if errors.Is(err, io.EOF) && len(top.Children) > 0 {
@@ -50,17 +49,16 @@ func Parse(content string) (*Doc, error) {
 			return nil, fmt.Errorf("line %d is not valid XML: %s", syntax.Line, syntax.Msg)
 		} else if err != nil {
 			return nil, err
+		} else if err := depth.Follow(token); err != nil {
+			return nil, err
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if depth++; depth > limits.XMLDepth {
-				return nil, fmt.Errorf("its elements are nested deeper than the limit of %d", limits.XMLDepth)
-			}
 			child := &Node{Name: token.Name.Local, Attrs: token.Attr, Parent: open, start: at, opened: int(d.InputOffset())}
 			open.Children, open = append(open.Children, child), child
 		case xml.EndElement:
 			open.closing, open.end = at, int(d.InputOffset())
-			open, depth = open.Parent, depth-1
+			open = open.Parent
 		case xml.CharData:
 			open.content = append(open.content, token...)
 		}

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import collections
 import inspect
 import itertools
 import json
 import os
+import re
 import sys
 import threading
 import types
 from typing import Any, Mapping
 
+import vise_control as control
 import vise_values as values
 from vise_code import comprehension
 
@@ -128,12 +131,15 @@ def starts_line(module: dict[str, Any]) -> bool:
     return frame is None or comprehension(frame) != frame.f_lineno
 
 
+def module_files() -> dict[str, str]:
+    modules = {name: module for name, module in dict(sys.modules).items() if type(module) is types.ModuleType}
+    return {name: vars(module).get("__file__") or "" for name, module in modules.items() if not re.match(r"_?(pydev|vise_|debugpy)", name)}
+
+
 def loaded(paths: list[str]) -> list[str]:
     """Says which of these files the program has imported or is running."""
     names = {os.path.basename(path) for path in paths}
-    modules = [module for module in list(sys.modules.values()) if type(module) is types.ModuleType]
-    files = [vars(module).get("__file__") or "" for module in modules]
-    real = {os.path.realpath(file) for file in files if os.path.basename(file) in names}
+    real = {os.path.realpath(file) for file in module_files().values() if os.path.basename(file) in names}
     return [path for path in paths if path in real]
 
 
@@ -141,8 +147,42 @@ def answer(raw: str) -> Reply:
     request = json.loads(raw)
     if request["ask"] == "loaded":
         return Reply({"paths": loaded(request["paths"])})
+    if request["ask"] == "modules":  # debugpy knows only those that it has seen on a stack
+        return Reply({"modules": [{"name": name, "path": path} for name, path in sorted(module_files().items())]})
     if request["ask"] == "fault":
         return Reply({"fault": vars(faults).pop("latest", "")})
+    if request["ask"] == "thrown":
+        return Reply({"kinds": vars(control.throws).pop("kinds", [])})
+    if request["ask"] == "tasks":
+        return Reply(control.tasks(request["most"]))
+    if request["ask"] == "freeze":
+        control.freeze(request["threads"])
+        return Reply({})
     if request["ask"] == "locals":
         return Reply({"values": values.variables(paused_frame())})
     return Reply(evaluate(request["expression"], request["ask"] == "run", paused_frame()))
+
+
+def serve_debugger(folder: str) -> None:
+    """Puts the probe where debugpy's evaluations find it. An earlier session may have done so."""
+    control.folders.append(folder)
+    control.frozen.clear()
+    if hasattr(builtins, "__vise__"):
+        return
+    if os.environ.pop("VISE_STOP_AT_FAILURE", ""):
+        setattr(builtins, "__vise_failed__", control.stop_at_failure)
+    setattr(builtins, "__vise__", answer)
+    setattr(builtins, "__vise_holds__", holds)
+    setattr(builtins, "__vise_starts_line__", starts_line)
+    try:
+        import socket
+
+        debugger = sys.modules["pydevd"].get_global_debugger()
+        control.choose_exceptions(debugger)
+        control.hold_threads(debugger)
+        # debugpy sends header and body apart, so Nagle's algorithm delays each reply by 40 ms.
+        debugger.writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # Child processes are not debugged, and a forked one would wait at a breakpoint for ever.
+        os.register_at_fork(after_in_child=lambda: debugger.breakpoints.clear())
+    except (AttributeError, KeyError, OSError):
+        pass  # Those are internals, which a session can do without; and Windows has no fork.

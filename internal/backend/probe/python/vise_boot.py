@@ -1,37 +1,20 @@
 """Runs a script or a module as Python would, with Vise's probe inside.
 
 Usage: vise_boot.py PYTHONPATH MODULE SCRIPT [ARG...], where MODULE or SCRIPT is empty.
-With a trace.json beside this file it records that trace; otherwise it serves a debugpy session.
+With a trace.json beside this file it records that trace; otherwise debugpy has loaded the probe.
 """
 
 from __future__ import annotations
 
-import builtins
 import os
 import runpy
 import sys
 from types import TracebackType
 
-import vise_ask
+import vise_control
 import vise_trace
 
 HERE = os.path.dirname(os.path.abspath(__file__))
-
-
-def serve_debugger() -> None:
-    setattr(builtins, "__vise__", vise_ask.answer)
-    setattr(builtins, "__vise_holds__", vise_ask.holds)
-    setattr(builtins, "__vise_starts_line__", vise_ask.starts_line)
-    try:
-        import socket
-
-        debugger = sys.modules["pydevd"].get_global_debugger()
-        # debugpy sends header and body apart, so Nagle's algorithm delays each reply by 40 ms.
-        debugger.writer.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        # Child processes are not debugged, and a forked one would wait at a breakpoint for ever.
-        os.register_at_fork(after_in_child=lambda: debugger.breakpoints.clear())
-    except (AttributeError, KeyError, OSError):
-        pass  # Those are internals, which a session can do without; and Windows has no fork.
 
 
 def restore_path(first: str, pythonpath: str) -> None:
@@ -57,6 +40,9 @@ def restore_path(first: str, pythonpath: str) -> None:
 
 def print_uncaught(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
     """Leaves the frames of the debugger and of this file out of the traceback."""
+    # A full stack ends the debugger's tracing, so it has not seen this one.
+    if kind is RecursionError and "pydevd" in sys.modules and not hasattr(vise_control.throws, "uncaught"):
+        vise_control.stop_at_failure(error)
     inner = trace
     while inner is not None and inner.tb_frame.f_code is not main.__code__:
         inner = inner.tb_next
@@ -71,8 +57,6 @@ def main() -> None:
     order = os.path.join(HERE, "trace.json")
     if os.path.exists(order):
         vise_trace.start(order)
-    else:
-        serve_debugger()
     restore_path(os.getcwd() if module else os.path.dirname(os.path.realpath(script)), pythonpath)
     sys.argv[:] = [module or script, *args]
     if module:

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/vise-ide/vise/internal/files"
+	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/project"
 	"github.com/vise-ide/vise/internal/project/xmldoc"
 )
@@ -71,7 +72,7 @@ func (r *Reader) doc(path string) (*xmldoc.Doc, error) {
 func Resolve(dir, path string) string { return onDisk(project.From(dir, strings.TrimSpace(path))) }
 
 func onDisk(path string) string {
-	if _, err := os.Lstat(path); err == nil || filepath.Dir(path) == path {
+	if _, err := os.Lstat(path); err == nil || filepath.Dir(path) == path || len(path) > limits.PathSize {
 		return path
 	}
 	dir, name := onDisk(filepath.Dir(path)), filepath.Base(path)
@@ -84,12 +85,10 @@ func onDisk(path string) string {
 
 // Above finds the nearest file of a name in dir or above it, or gives "".
 func Above(dir, name string) string {
-	for ; !project.IsFile(dir, name); dir = filepath.Dir(dir) {
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
+	if dir, found := project.Above(dir, name); found {
+		return filepath.Join(dir, name)
 	}
-	return filepath.Join(dir, name)
+	return ""
 }
 
 // relative writes a path from dir with the given slash.

@@ -2,14 +2,12 @@ package msbuild
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
+	"github.com/vise-ide/vise/internal/jsonc"
 	"github.com/vise-ide/vise/internal/project/xmldoc"
 )
 
@@ -61,7 +59,7 @@ func (r *Reader) parseFilter(path, content string) (*Solution, error) {
 			Projects []string
 		}
 	}
-	if err := DecodeJSON(content, &filter); err != nil {
+	if err := jsonc.Decode(content, &filter); err != nil {
 		return nil, err
 	}
 	whole := Resolve(filepath.Dir(path), filter.Solution.Path)
@@ -77,15 +75,6 @@ func (r *Reader) parseFilter(path, content string) (*Solution, error) {
 	}
 	s.Path, s.Members = path, slices.DeleteFunc(s.Members, func(m Member) bool { return !slices.Contains(filter.Solution.Projects, m.Path) })
 	return s, nil
-}
-
-// DecodeJSON reads JSON as .NET's tools do, with comments and trailing commas.
-func DecodeJSON(content string, into any) error {
-	plain, err := hujson.Standardize([]byte(content + "\n"))
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(plain, into)
 }
 
 // Member finds a project in the solution.

@@ -6,6 +6,7 @@ does not depend on the folder that pytest takes as its root.
 
 from __future__ import annotations
 
+import builtins
 import json
 import os
 import re
@@ -28,6 +29,12 @@ def pytest_configure(config: pytest.Config) -> None:
     if path:
         with open(path, encoding="utf-8") as file:
             config.pluginmanager.register(Reporter(config, json.load(file)))
+
+
+def pytest_exception_interact(call: pytest.CallInfo[Any]) -> None:
+    """Hands a failure to Vise's debugger, if that is waiting for one."""
+    if call.excinfo and hasattr(builtins, "__vise_failed__"):
+        getattr(builtins, "__vise_failed__")(call.excinfo.value)
 
 
 def name_of(node_id: str) -> str:

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package cdp
+
+import "net"
+
+func promptly(conn *net.TCPConn) net.Conn { return conn }
