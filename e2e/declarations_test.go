@@ -22,6 +22,9 @@ var toolEffects = map[string]string{
 	"projects": "read", "configure": "write", "project_edit": "write", "packages": "build",
 	"build": "build", "test": "build", "run": "run", "output": "read", "control": "run",
 	"debug_start": "run", "debug_step": "run", "debug_inspect": "read", "debug_eval": "run", "debug_break": "run", "debug_trace": "run",
+	"debug_test": "run", "profile": "run",
+	"ui_open": "run", "ui_snapshot": "read", "ui_screenshot": "read", "ui_act": "run", "ui_wait": "read", "http_request": "run",
+	"preview": "run", "app_inspect": "read", "app_call": "run",
 }
 
 func TestDeclarationsAsSent(t *testing.T) {

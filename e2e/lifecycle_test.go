@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -23,7 +24,7 @@ import (
 	"github.com/vise-ide/vise/internal/visetest"
 )
 
-const restarted = `workspace server has restarted.*jobs, debug sessions and breakpoints are gone; undo history is kept`
+const restarted = `workspace server has restarted.*jobs and debug sessions are gone; breakpoints and undo history are kept`
 
 // withNote gives a workspace that holds one plain file, which readNote reads.
 func withNote(t *testing.T) *visetest.Workspace {
@@ -331,6 +332,20 @@ func TestTwoBinariesDoNotEvictEachOther(t *testing.T) {
 	if last := w.ServerPid(); first == second || last != second {
 		t.Errorf("the servers were %d, %d and %d; want the newer binary to take over and stay", first, second, last)
 	}
+}
+
+func TestAServerWhoseBinaryIsGoneStillStartsItsOwnCommands(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can start a file that is gone")
+	}
+	w, path := withNote(t), filepath.Join(t.TempDir(), "vise")
+	c := installCopy(t, w, path, time.Hour).Connect("--allow", "run")
+	readNote(c)
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	answer, _ := c.Call("preview", visetest.Args{"path": "a.gohtml", "text": "{{end}}"})
+	visetest.Match(t, answer, `a.gohtml:1 unexpected \{\{end`)
 }
 
 func TestServerLeavesWhenIdleButNotWhileBusy(t *testing.T) {

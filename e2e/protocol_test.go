@@ -60,7 +60,7 @@ func TestToolsFlagPicksGroups(t *testing.T) {
 	c := withNote(t).Connect("--tools", "Code, BUILD", "--allow", "run")
 	names, instructions := listedTools(t, c), c.Session.InitializeResult().Instructions
 	for _, tool := range tools.All {
-		if slices.Contains(names, tool.Name) == (tool.Group == "debug") {
+		if slices.Contains(names, tool.Name) != (tool.Group == "code" || tool.Group == "build") {
 			t.Errorf("%s, of group %s, is wrongly listed or left out", tool.Name, tool.Group)
 		}
 	}

@@ -40,7 +40,8 @@ func TestShippedPythonTypeChecks(t *testing.T) {
 	}
 	settings, _ := json.Marshal(map[string]any{
 		"typeCheckingMode": "standard", "reportMissingParameterType": "error",
-		"extraPaths": []string{library("pytest"), library("debugpy")},
+		"reportMissingModuleSource": "none", // gdb's module exists only inside gdb; pyright has its stubs
+		"extraPaths":                []string{library("pytest"), library("debugpy")},
 	})
 	w.Write("pyrightconfig.json", string(settings))
 
