@@ -1,8 +1,9 @@
 // Package bench measures the real binary from outside, as an MCP client over stdio. Each benchmark
-// checks its answers. docs/benchmarks.md has the command and the figures.
+// checks its answers. bench/run runs them, and docs/benchmarks.md has the figures.
 package bench
 
 import (
+	"os/exec"
 	"slices"
 	"testing"
 	"time"
@@ -14,6 +15,16 @@ func TestMain(m *testing.M) { visetest.Main(m) }
 
 // cold is the wait of a call that has to start a back end.
 const cold = 300
+
+func output(b *testing.B, w *visetest.Workspace, words ...string) string {
+	cmd := exec.Command(words[0], words[1:]...)
+	cmd.Dir, cmd.Env = w.Dir, w.Env
+	out, _ := cmd.CombinedOutput() // a failing test is what some expect
+	if len(out) == 0 && cmd.ProcessState == nil {
+		b.Fatal(cmd, " did not start")
+	}
+	return string(out)
+}
 
 // samples collects the times of one job.
 type samples []time.Duration
