@@ -12,6 +12,7 @@ import (
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/proc"
+	"github.com/vise-ide/vise/internal/roots"
 )
 
 // findExecutable gives the first copy that works: the project's own, the pinned one, one on the
@@ -129,7 +130,7 @@ func (p *Program) foundAt(path string) Found {
 	if err != nil {
 		return found
 	}
-	if prefix := filepath.Dir(filepath.Dir(resolved)); p.CondaEnv != nil && exists(filepath.Join(prefix, "conda-meta")) {
+	if prefix := filepath.Dir(filepath.Dir(resolved)); p.CondaEnv != nil && roots.Exists(filepath.Join(prefix, "conda-meta")) {
 		found.folder = filepath.Dir(resolved)
 		for _, entry := range p.CondaEnv {
 			found.env = append(found.env, strings.ReplaceAll(entry, "{prefix}", prefix))

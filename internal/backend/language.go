@@ -159,7 +159,7 @@ func (l *Language) IsOutside(project, path string) bool {
 // FilesIn lists the paths below a folder that match a pattern with slashes.
 func FilesIn(dir, pattern string) []string {
 	if !strings.ContainsAny(pattern, "*?[") {
-		if path := filepath.Join(dir, pattern); exists(path) {
+		if path := filepath.Join(dir, pattern); roots.Exists(path) {
 			return []string{path}
 		}
 		return nil
@@ -176,9 +176,4 @@ func matchAny(patterns []string, name string) bool {
 		ok, _ := filepath.Match(pattern, name)
 		return ok
 	})
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/vise-ide/vise/internal/roots"
 )
 
 // libraryFolder holds the modules of a pinned copy. Debuggers know a library by this name.
@@ -72,7 +74,7 @@ func (f *Finder) findModule(ctx context.Context, name, dir string) (Found, error
 }
 
 func (p *Program) isIn(folder string) bool {
-	return exists(filepath.Join(folder, p.Module, "__init__.py"))
+	return roots.Exists(filepath.Join(folder, p.Module, "__init__.py"))
 }
 
 // gather moves the module and its imports, with their metadata, from the first folder that holds

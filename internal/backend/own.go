@@ -10,6 +10,7 @@ import (
 	"github.com/vise-ide/vise/internal/backend/roslyn"
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/proc"
+	"github.com/vise-ide/vise/internal/roots"
 )
 
 // findOwn finds Vise's own C# server for the newest SDK, and compiles it if this is its first use.
@@ -34,7 +35,7 @@ func (f *Finder) findOwn(ctx context.Context, name, dir string) (Found, error) {
 	}
 	folder := filepath.Join(f.Home.Backends(), name+"-"+sdk.Edition())
 	found := Found{Path: dotnet, Args: sdk.Args(folder), Built: folder}
-	if exists(folder) {
+	if roots.Exists(folder) {
 		return found, nil
 	}
 	// The compiler goes on if the call runs out of time, or a short wait would never see it end.
@@ -54,7 +55,7 @@ func (f *Finder) compile(ctx context.Context, name string, sdk roslyn.SDK, folde
 		return err
 	}
 	defer unlock()
-	if exists(folder) {
+	if roots.Exists(folder) {
 		return nil
 	}
 	stage := folder + partialSuffix

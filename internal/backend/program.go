@@ -17,6 +17,7 @@ import (
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/home"
 	"github.com/vise-ide/vise/internal/proc"
+	"github.com/vise-ide/vise/internal/roots"
 )
 
 // Program is a back end that Vise finds, and installs where it can: an executable, or a Python module.
@@ -174,7 +175,7 @@ func (f *Finder) pinned(name string) string {
 // pinnedPrefixes lists the folders that may hold a whole pinned executable. See Installer.Fixed.
 func (f *Finder) pinnedPrefixes(name string) []string {
 	pinned := f.pinned(name)
-	if !exists(pinned) {
+	if !roots.Exists(pinned) {
 		return nil
 	}
 	return []string{pinned, filepath.Join(pinned+fixedSuffix, "env")}

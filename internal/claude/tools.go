@@ -167,7 +167,7 @@ func (c *connection) diagnostics(ctx context.Context, a arguments) ([]string, er
 		file, _ := reader.Open(ctx, p.Path) // the column can do without it
 		at, entry := position(file, p.Pos), byFile[index[p.Path]]
 		entry["diagnostics"] = append(entry["diagnostics"].([]object), object{
-			"message": p.Message, "severity": strings.ToUpper(string(p.Severity[:1])) + string(p.Severity[1:]), "source": p.Origin, "range": object{"start": at, "end": at},
+			"message": p.Message, "severity": text.Capital(string(p.Severity)), "source": p.Origin, "range": object{"start": at, "end": at},
 		})
 	}
 	return asJSON(byFile)

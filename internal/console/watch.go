@@ -3,12 +3,12 @@ package console
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/vise-ide/vise/internal/event"
+	"github.com/vise-ide/vise/internal/files"
 	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/limits"
 	"github.com/vise-ide/vise/internal/text"
@@ -118,8 +118,8 @@ func (s *Service) Reloads(ctx context.Context, paths []string, began time.Time) 
 			} else if written.IsZero() {
 				written = began
 			}
-			if info, err := os.Stat(path); err == nil && info.ModTime().After(written) && info.ModTime().Before(time.Now()) {
-				written = info.ModTime()
+			if at := files.Modified(path); at.After(written) && at.Before(time.Now()) {
+				written = at
 			}
 		}
 		if !written.IsZero() {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/vise-ide/vise/internal/text"
 	"github.com/vise-ide/vise/internal/ui"
 	"github.com/vise-ide/vise/internal/workspace"
 )
@@ -24,7 +25,7 @@ var controlTypes = map[string]string{
 }
 
 func controlType(n *ui.Node) string {
-	return cmp.Or(controlTypes[n.Role], strings.ToUpper(n.Role[:1])+n.Role[1:])
+	return cmp.Or(controlTypes[n.Role], text.Capital(n.Role))
 }
 
 // patterns says what can be done to an element, as vs-mcp's hasPattern does. AT-SPI leaves that to the role.

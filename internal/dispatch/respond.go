@@ -58,7 +58,7 @@ func (f failure) Word(w *Answer) { w.Text(f.Error, "raise budget") }
 func Sentence(err error) string {
 	message := err.Error()
 	if first, _, _ := strings.Cut(message, " "); slices.Contains(openers, first) {
-		message = strings.ToUpper(message[:1]) + message[1:]
+		message = text.Capital(message)
 	}
 	if !strings.Contains(message, "\n") && !strings.HasSuffix(message, "?") && !strings.Contains(message, "run: ") {
 		message = strings.TrimSuffix(message, ".") + "."

@@ -172,15 +172,9 @@ func (s *Service) Previews() ([]Past, error) {
 	records, err := s.previews.list()
 	var list []Past
 	for _, r := range slices.Backward(records) {
-		if r.phase != pending {
-			continue
+		if r.phase == pending {
+			list = append(list, s.staged(r).Past)
 		}
-		head, _ := s.previews.read(r, nil) // as in Recent
-		past := Past{r.name(), string(pending), head.Files}
-		if s.isStale(r) {
-			past.State = "stale"
-		}
-		list = append(list, past)
 	}
 	return list, err
 }
@@ -196,12 +190,16 @@ func (s *Service) AllPreviews() ([]Staged, error) {
 	records, err := s.previews.list()
 	var list []Staged
 	for _, r := range slices.Backward(records) {
-		head, _ := s.previews.read(r, nil) // as in Recent
-		one := Staged{Past{r.name(), string(r.phase), head.Files}, cmp.Or(head.Made, r.changed)}
-		if r.phase == pending && s.isStale(r) {
-			one.State = "stale"
-		}
-		list = append(list, one)
+		list = append(list, s.staged(r))
 	}
 	return list, err
+}
+
+func (s *Service) staged(r record) Staged {
+	head, _ := s.previews.read(r, nil) // as in Recent
+	one := Staged{Past{r.name(), string(r.phase), head.Files}, cmp.Or(head.Made, r.changed)}
+	if r.phase == pending && s.isStale(r) {
+		one.State = "stale"
+	}
+	return one
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -108,10 +107,10 @@ func (s *Service) item(ctx context.Context, r EditRequest, named string) (string
 		named = filepath.Dir(named)
 	}
 	path, err := s.Roots.Own(ctx, item)
-	if err == nil && exists(path.Abs) {
+	if err == nil && roots.Exists(path.Abs) {
 		return path.Abs, nil
 	}
-	if near, nearErr := s.Roots.Own(ctx, From(named, item)); nearErr == nil && (exists(near.Abs) || isFile && !roots.Within(named, path.Abs)) {
+	if near, nearErr := s.Roots.Own(ctx, From(named, item)); nearErr == nil && (roots.Exists(near.Abs) || isFile && !roots.Within(named, path.Abs)) {
 		return near.Abs, nil
 	}
 	if err != nil || isFile {
@@ -124,11 +123,6 @@ func (s *Service) item(ctx context.Context, r EditRequest, named string) (string
 	return path.Abs, err
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // edited picks the scope to change. Where the call names none, the item may tell.
 func (s *Service) edited(ctx context.Context, scopes []Scope, named string, unnamed bool, r EditRequest) (Scope, error) {
 	narrow := func(fits func(Scope) bool) {
@@ -138,7 +132,7 @@ func (s *Service) edited(ctx context.Context, scopes []Scope, named string, unna
 	}
 	narrow(func(scope Scope) bool {
 		e := scope.Ecosystem
-		return e.Language().Concerns(r.Item) || matches(markersOf(e), r.Item) || exists(r.Item) && len(s.ScopesOf(ctx, e, r.Item)) > 0
+		return e.Language().Concerns(r.Item) || matches(markersOf(e), r.Item) || roots.Exists(r.Item) && len(s.ScopesOf(ctx, e, r.Item)) > 0
 	})
 	switch r.Action {
 	case AddFile, RemoveFile:
@@ -168,7 +162,7 @@ func (s *Service) describeAnew(ctx context.Context, scope Scope) []Project {
 func (s *Service) apply(ctx context.Context, plan EditPlan, since time.Time) (edit.Outcome, error) {
 	var rewrites []edit.Rewrite
 	for _, path := range slices.Sorted(maps.Keys(plan.Files)) {
-		if !exists(path) {
+		if !roots.Exists(path) {
 			rewrites = append(rewrites, edit.Create(path, []byte(plan.Files[path])))
 			continue
 		}
@@ -176,7 +170,7 @@ func (s *Service) apply(ctx context.Context, plan EditPlan, since time.Time) (ed
 		if err != nil {
 			return edit.Outcome{}, err
 		}
-		if info, err := os.Stat(path); err == nil && info.ModTime().After(since) && !info.ModTime().After(time.Now()) {
+		if at := files.Modified(path); at.After(since) && !at.After(time.Now()) {
 			return edit.Outcome{}, fmt.Errorf("%s was saved while the change was being worked out, so nothing was written. Repeat the call", file.Shown)
 		}
 		rewrites = append(rewrites, edit.Replace(file, plan.Files[path]))
@@ -186,7 +180,7 @@ func (s *Service) apply(ctx context.Context, plan EditPlan, since time.Time) (ed
 
 // NewFile plans an empty file, where the build takes in every file anyway.
 func NewFile(path, content string) EditPlan {
-	if exists(path) {
+	if roots.Exists(path) {
 		return EditPlan{}
 	}
 	return EditPlan{Files: map[string]string{path: content}}

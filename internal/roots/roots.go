@@ -165,6 +165,12 @@ func withinAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
 }
 
+// Exists reports whether a path leads to a file or a folder.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 // Nearest finds the first folder that fits, from dir up.
 func Nearest(dir string, fits func(dir string) bool) (string, bool) {
 	for ; !fits(dir); dir = filepath.Dir(dir) {

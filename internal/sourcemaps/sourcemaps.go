@@ -8,7 +8,6 @@ import (
 	"errors"
 	"math"
 	"net/url"
-	"os"
 	"path/filepath"
 	"sort"
 	"strconv"
@@ -105,7 +104,7 @@ func locate(dir, name string) string {
 	if path := Path(name); path != "" {
 		return path
 	}
-	if unescaped, err := url.PathUnescape(name); err == nil && !exists(filepath.Join(dir, name)) {
+	if unescaped, err := url.PathUnescape(name); err == nil && !roots.Exists(filepath.Join(dir, name)) {
 		name = unescaped
 	}
 	return Path(filepath.Join(dir, name))
@@ -135,9 +134,4 @@ func (m *Map) nearest(line, column int) (found Place) {
 		}
 	}
 	return found
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

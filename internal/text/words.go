@@ -99,6 +99,9 @@ func Indent(line string) string {
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
 
+// Capital gives a text with its first letter, which must be ASCII, in upper case.
+func Capital(s string) string { return strings.ToUpper(s[:min(len(s), 1)]) + s[min(len(s), 1):] }
+
 // Displayed gives text as an answer shows it: with U+FFFD for each byte that is not UTF-8.
 func Displayed(s string) string {
 	return strings.Map(func(r rune) rune { return r }, s)

@@ -47,7 +47,7 @@ func (r stepResult) Word(w *dispatch.Answer) {
 	if r.Resumed == nil || r.State != debug.Running {
 		sessionResult{r.Report}.Word(w)
 	} else {
-		w.Line("%s runs on.", capital(r.Session))
+		w.Line("%s runs on.", text.Capital(r.Session))
 		sessionResult{r.Report}.wordOutput(w)
 	}
 	if r.Resumed != nil && r.UI != nil {

@@ -44,7 +44,7 @@ const staleWords = "has changed since the start, so its lines may be off. `debug
 type sessionResult struct{ debug.Report }
 
 func (r sessionResult) Word(w *dispatch.Answer) {
-	name := capital(r.Session)
+	name := text.Capital(r.Session)
 	switch {
 	case r.End != nil && r.Hunted && r.End.Code != nil && *r.End.Code == 0:
 		w.Line("%s passes, so there is no fault to stop at. debug_start with test and breakpoints stops in it.", r.Title)

@@ -9,6 +9,7 @@ import (
 	"github.com/vise-ide/vise/internal/dispatch"
 	"github.com/vise-ide/vise/internal/edit"
 	"github.com/vise-ide/vise/internal/project"
+	"github.com/vise-ide/vise/internal/text"
 	"github.com/vise-ide/vise/internal/workspace"
 )
 
@@ -48,7 +49,7 @@ func (r reloads) Images() []dispatch.Image {
 
 func (r reloads) wordReloads(w *dispatch.Answer) {
 	for _, reload := range r.Reloads {
-		line := capital(reload.Of) + map[string]string{
+		line := text.Capital(reload.Of) + map[string]string{
 			console.Applied: " has applied it in place", console.Restarted: " has restarted", console.Failed: " has failed to reload", console.Pending: " has not reloaded yet",
 		}[reload.Outcome]
 		if reload.Detail != "" {

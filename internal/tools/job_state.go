@@ -9,6 +9,7 @@ import (
 	"github.com/vise-ide/vise/internal/dispatch"
 	"github.com/vise-ide/vise/internal/job"
 	"github.com/vise-ide/vise/internal/proc"
+	"github.com/vise-ide/vise/internal/text"
 )
 
 // jobState is how a job stands. Its JSON field names are a promise.
@@ -53,7 +54,7 @@ func stateOf(j *job.Job) jobState {
 
 // sentence says how the job stands, with no full stop.
 func (s jobState) sentence() string {
-	name := fmt.Sprintf("%s (%s)", capital(s.ID), s.Title)
+	name := fmt.Sprintf("%s (%s)", text.Capital(s.ID), s.Title)
 	switch _, isPane := console.PaneName(s.ID); {
 	case isPane:
 		return "Pane " + s.Title

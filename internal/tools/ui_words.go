@@ -34,7 +34,7 @@ func (r uiResult) word(w *dispatch.Answer, sayUnchanged bool) {
 		return
 	}
 	if r.Gone != "" {
-		w.Line("%s is gone: %s.", capital(r.View), r.Gone)
+		w.Line("%s is gone: %s.", text.Capital(r.View), r.Gone)
 	}
 	wordHalt(w, r.Halt)
 	switch stopped := r.Session != nil && r.Session.Stop != nil; {
@@ -43,9 +43,9 @@ func (r uiResult) word(w *dispatch.Answer, sayUnchanged bool) {
 	case stopped && (r.Done > 0 || r.Steps == 0):
 		w.Line("`debug_step action=continue` then gives what changes in %s.", r.View)
 	case r.Dialog != nil:
-		w.Line("%s shows %s %q. A step with accept or dismiss answers it.", capital(r.View), r.Dialog.Kind, text.Clip(r.Dialog.Text, 1000))
+		w.Line("%s shows %s %q. A step with accept or dismiss answers it.", text.Capital(r.View), r.Dialog.Kind, text.Clip(r.Dialog.Text, 1000))
 	case r.Paused != "":
-		w.Line("%s is paused in %s. ui_screenshot shows it.", capital(r.View), r.Paused)
+		w.Line("%s is paused in %s. ui_screenshot shows it.", text.Capital(r.View), r.Paused)
 	}
 	if r.Done+1 == r.Steps {
 		w.Line("Step %d was not taken.", r.Steps)
@@ -140,12 +140,10 @@ func wordHalt(w *dispatch.Answer, h ui.Halt) {
 			sessionResult{Report: *h.Session}.Word(w)
 		}
 		for _, ended := range h.Ended {
-			w.Text(capital(ended), "output")
+			w.Text(text.Capital(ended), "output")
 		}
 	})
 }
-
-func capital(s string) string { return strings.ToUpper(s[:min(len(s), 1)]) + s[min(len(s), 1):] }
 
 func wordView(s ui.Summary) string {
 	if s.Title == "" {

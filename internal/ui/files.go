@@ -94,7 +94,7 @@ func (f *fileServer) locate(ctx context.Context, address string) (string, error)
 		return address, nil
 	case !withScheme().MatchString(address):
 		u = new(url.URL)
-		if path, err := f.roots.Own(ctx, address); err == nil && !exists(path.Abs) && strings.ContainsAny(address, "?#") {
+		if path, err := f.roots.Own(ctx, address); err == nil && !roots.Exists(path.Abs) && strings.ContainsAny(address, "?#") {
 			cut := strings.IndexAny(address, "?#")
 			if u, err = url.Parse(address[cut:]); err != nil {
 				return "", fmt.Errorf("url is not valid: %w", err)
@@ -113,16 +113,11 @@ func (f *fileServer) locate(ctx context.Context, address string) (string, error)
 	path, err := f.roots.Own(ctx, address)
 	if err != nil {
 		return "", err
-	} else if !exists(path.Abs) && f.stagedAt(path.Abs, u.RawQuery) == nil {
+	} else if !roots.Exists(path.Abs) && f.stagedAt(path.Abs, u.RawQuery) == nil {
 		return "", fmt.Errorf("there is no file %.200s. The address of a site starts with http:// or https://", path.Shown)
 	}
 	base, err := f.base(ctx)
 	return base + (&url.URL{Path: "/" + strings.TrimPrefix(filepath.ToSlash(path.Abs), "/"), RawQuery: u.RawQuery, Fragment: u.Fragment}).String(), err
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // shown turns the addresses in a text back into file: URLs.

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/vise-ide/vise/internal/caller"
 	"github.com/vise-ide/vise/internal/files"
@@ -172,7 +171,7 @@ func (p *presets) expandWithin(one preset, s string, within []string, room *int)
 		return map[string]string{
 			"sourceDir": p.root, "sourceParentDir": filepath.Dir(p.root), "sourceDirName": filepath.Base(p.root),
 			"presetName": one.Name, "generator": one.Generator, "fileDir": one.fileDir, "dollar": "$",
-			"hostSystemName": strings.ToUpper(runtime.GOOS[:1]) + runtime.GOOS[1:], "pathListSep": string(os.PathListSeparator),
+			"hostSystemName": text.Capital(runtime.GOOS), "pathListSep": string(os.PathListSeparator),
 		}[m[2]]
 	})
 }
