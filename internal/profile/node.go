@@ -108,7 +108,11 @@ func attachNode(ctx context.Context, r *run) (recording, error) {
 	client.Send("NodeRuntime.notifyWhenWaitingForDisconnect", cdp.Params{"enabled": true})
 	client.Send("Profiler.enable", nil)
 	var result struct{ Profile v8Profile }
-	if err = client.Send(start, nil).Wait(ctx, nil); err == nil {
+	started := client.Send(start, nil)
+	if r.Kind == CPU {
+		recompile(client)
+	}
+	if err = started.Wait(ctx, nil); err == nil {
 		r.await(ctx, ending)
 		err = client.Send(stop, nil).Wait(ctx, &result)
 	}
@@ -126,6 +130,14 @@ func attachNode(ctx context.Context, r *run) (recording, error) {
 		rec.note = onlyRecent
 	}
 	return rec, err
+}
+
+// recompile has V8 drop its optimised code, as it does whenever precise coverage starts. Its profiler
+// cannot name a loop that was optimised in mid-run before the recording, and gives that time to the
+// caller. So this must follow the start of the recording, or the loop is optimised again too soon.
+func recompile(client *cdp.Client) {
+	client.Send("Profiler.startPreciseCoverage", nil)
+	client.Send("Profiler.stopPreciseCoverage", nil)
 }
 
 func isNodeProbe(f v8Frame) bool { return strings.HasSuffix(f.URL, nodeProbeName) }
