@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -174,5 +175,28 @@ func TestEveryEcosystem(t *testing.T) {
 				expect("run", visetest.Args{"task": k.task, "until": "exit"}, `fee 3 big$`)
 			}
 		})
+	}
+}
+
+// Rust's harness prints a finished test's name and its verdict apart, so an abort can come between them.
+func TestCargoBlamesNoTestWhoseVerdictWasCutOff(t *testing.T) {
+	t.Parallel()
+	k := kits[slices.IndexFunc(kits, func(k kit) bool { return k.name == "cargo" })]
+	w := k.workspace(t)
+	w.Write(k.source, strings.Replace(w.Read(k.source), "return n / 10", `use std::io::Write;
+		let mut out = std::io::stdout().lock();
+		out.write_all(b"test tests::other ... ").and(out.flush()).unwrap();
+		if n > 0 { std::process::abort(); }
+		return n / 10`, 1))
+	c := w.Connect()
+	for _, run := range []struct {
+		args   []string
+		blamed string
+	}{
+		{nil, "tests::tenth"},
+		{[]string{"--", "--test-threads", "1"}, "tests::tenth"},
+		{[]string{"--", "--test-threads=2"}, "shop/src/lib.rs"},
+	} {
+		c.OK("test", slow(visetest.Args{"args": run.args}), `1 crashed`, `^`+q(run.blamed)+` \(.*crashed\)`)
 	}
 }

@@ -157,9 +157,16 @@ func (t *tester) once(ctx context.Context, p pass) (again bool, err error) {
 	return err == nil && o.Failed() == nil, err
 }
 
+var testThreads = text.NewPattern(`--test-threads[= ](\d+)`)
+
 // alone runs a suite whose process died again, one test at a time, since only then is a test named as it starts.
+// Among several threads, a name with no verdict is that of a test that had finished.
 func (t *tester) alone(ctx context.Context, s *suite, p pass) (*suite, error) {
-	if s.started != "" || slices.ContainsFunc(t.Args, func(arg string) bool { return strings.HasPrefix(arg, "--test-threads") }) {
+	chosen := testThreads().FindStringSubmatch(strings.Join(t.Args, " "))
+	if chosen == nil || chosen[1] != "1" {
+		s.started = ""
+	}
+	if chosen != nil {
 		return s, nil
 	}
 	_, report, err := t.cargoTest(ctx, pass{p.cargo, append([]string{"--test-threads=1"}, p.tests...)})
